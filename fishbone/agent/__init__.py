@@ -1,0 +1,1 @@
+"""Private. The loop that lets a model choose tools."""

@@ -1,0 +1,1 @@
+"""Private. Finding ArcGIS's Python and running arcpy_scripts in it."""

@@ -1,0 +1,1 @@
+"""Private. What is on disk: names, formats, editing, locks and the journal."""

@@ -1,0 +1,1 @@
+"""Private. Algorithms on features in memory, filters and expressions. No files."""

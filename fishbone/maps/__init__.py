@@ -1,0 +1,1 @@
+"""Private. The map document, its tiles and Tianditu."""

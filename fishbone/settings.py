@@ -1,0 +1,59 @@
+"""Settings by name. The environment wins, then `.env` in the current folder, then what the page saved."""
+
+import io
+import os
+from pathlib import Path
+
+import platformdirs
+from dotenv import dotenv_values
+
+from fishbone import storage
+
+FORMAT = 1
+DEFAULTS = {
+    "OLLAMA_BASE_URL": "http://127.0.0.1:11434",
+    "OLLAMA_MODEL": "qwen3:8b",
+    "DEEPSEEK_API_KEY": "",
+    "DEEPSEEK_BASE_URL": "https://api.deepseek.com",
+    "DEEPSEEK_MODEL": "deepseek-flash",
+    "TIANDITU_KEY": "",
+    "TIANDITU_BASE_URL": "",
+    "TIANDITU_APPROVAL_NUMBER": "GS(2025)1508号",
+    "ARCGIS_PYTHON": "",
+    "FISHBONE_MODEL": "local",
+    "FISHBONE_APPROVAL": "risky",
+    "FISHBONE_RESTORE_MB": "10240",
+    "FISHBONE_LAST_WORKSPACE": "",
+}
+
+
+def home() -> Path:
+    """The folder for what belongs to the user and not to a workspace: keys, caches, the demo town."""
+    return Path(_outside("FISHBONE_HOME") or platformdirs.user_data_dir("FishBone", appauthor=False)).resolve()
+
+
+def get(name: str) -> str:
+    return _outside(name) or _saved().get(name) or DEFAULTS[name]
+
+
+def is_fixed(name: str) -> bool:
+    """Whether the environment or `.env` sets this, so that saving another value would have no effect."""
+    return bool(_outside(name))
+
+
+def save(name: str, value: str) -> None:
+    storage.save(home() / "settings.json", {**_saved(), name: value.strip()}, version=FORMAT, private=True)
+
+
+def _saved() -> dict[str, str]:
+    return storage.load(home() / "settings.json", version=FORMAT) or {}
+
+
+def _outside(name: str) -> str:
+    if name in os.environ:
+        return os.environ[name].strip()
+    file = Path(".env")
+    if not file.is_file():
+        return ""
+    text = storage.decode(file.read_bytes(), ".env")
+    return (dotenv_values(stream=io.StringIO(text), interpolate=False).get(name) or "").strip()

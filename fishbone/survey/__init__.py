@@ -1,0 +1,1 @@
+"""Private. Chinese surveying rules. No files."""

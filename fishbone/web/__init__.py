@@ -1,0 +1,1 @@
+"""Private. The Gradio page and its routes."""

@@ -1,0 +1,62 @@
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from fishbone import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis_settings.load_profile("seeded")
+
+
+def skip_unless_ci(reason):
+    """Outside CI a missing prerequisite skips the test; in CI it fails, so that nothing goes unrun."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def isolated_settings(tmp_path_factory, monkeypatch):
+    """No test sees the developer's keys, `.env` or home folder."""
+    for name in settings.DEFAULTS:
+        monkeypatch.delenv(name, raising=False)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("FISHBONE_HOME", str(home))
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        skip_unless_ci("the public test data is not in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def real(shared, tmp_path):
+    """real("nanjing") gives a writable copy of that folder of public data."""
+
+    def copy(name):
+        folder = tmp_path / name
+        folder.mkdir()
+        for file in (shared / "data" / "real" / name).iterdir():
+            shutil.copyfile(file, folder / file.name)
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def esri_gdb(shared, tmp_path):
+    """esri_gdb("curves") gives a writable copy of that geodatabase, written by Esri software."""
+
+    def unpack(name):
+        with zipfile.ZipFile(shared / "data" / "gdb" / f"{name}.gdb.zip") as archive:
+            archive.extractall(tmp_path)
+        return tmp_path / f"{name}.gdb"
+
+    return unpack
