@@ -1,0 +1,33 @@
+"""File geodatabases without ArcGIS: what they hold, and changes that keep every other byte."""
+
+from fishbone.data.filegdb.contents import (
+    Entry,
+    count_shapes,
+    dataset_crs,
+    entries,
+    files_to_stage,
+    related_names,
+    shape_field,
+    table_fields,
+    table_files,
+)
+from fishbone.data.filegdb.guards import check_can_remove
+from fishbone.data.filegdb.manage import create_gdb, delete_item
+from fishbone.data.filegdb.names import check_name, clean_name
+
+__all__ = [
+    "Entry",
+    "check_can_remove",
+    "check_name",
+    "clean_name",
+    "count_shapes",
+    "create_gdb",
+    "dataset_crs",
+    "delete_item",
+    "entries",
+    "files_to_stage",
+    "related_names",
+    "shape_field",
+    "table_fields",
+    "table_files",
+]

@@ -1,0 +1,108 @@
+"""Cutting stored rows into cells and joining them again, a column at a time.
+
+A column of cells is an Arrow binary array of their stored bytes. A stored value is never empty, so empty means null.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fishbone.data.filegdb.columns import Column, Kind
+from fishbone.errors import FishBoneError
+
+Cells: TypeAlias = pa.LargeBinaryArray
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows in order of id, each as stored: its length, a null bitmap, then the cells that are not null."""
+
+    ids: np.ndarray
+    records: Cells
+
+    def split(self, columns: Sequence[Column]) -> dict[str, Cells]:
+        data, bounds = buffers(self.records)
+        heads = bounds[:-1] + 4
+        cursor = heads + (sum(column.nullable for column in columns) + 7) // 8
+        cuts, bit = [bounds[:-1], cursor], 0
+        for column in columns:
+            stored = np.ones(len(heads), bool)
+            if column.nullable:
+                stored = data[heads + bit // 8] & (1 << bit % 8) == 0
+                bit += 1
+            cursor = cursor.copy()
+            if column.cell_size is None:
+                sizes, starts = read_varints(data, cursor[stored])
+                cursor[stored] = starts + sizes
+            else:
+                cursor[stored] += column.cell_size
+            cuts.append(cursor)
+        edges = np.append(np.column_stack(cuts[:-1]), bounds[-1])
+        if (cursor != bounds[1:]).any() or (np.diff(edges) < 0).any():
+            raise ValueError("cells do not end where their row ends")
+        pieces = _from_buffers(data, edges)
+        firsts = np.arange(len(heads)) * (len(columns) + 1)
+        return {column.name: pieces.take(firsts + place) for place, column in enumerate(columns, 1)}
+
+
+def join(ids: np.ndarray, cells: Mapping[str, Cells], columns: Sequence[Column]) -> Rows:
+    """Rows of these columns. A column that `cells` lacks is null."""
+    nullable = sum(column.nullable for column in columns)
+    nulls = np.ones((len(ids), (nullable + 7) // 8 * 8), bool)
+    lengths = np.full(len(ids), nulls.shape[1] // 8)
+    bit = 0
+    for column in columns:
+        sizes = sizes_of(cells[column.name]) if column.name in cells else np.zeros(len(ids), int)
+        lengths += sizes
+        if column.nullable:
+            nulls[:, bit] = sizes == 0
+            bit += 1
+        elif column.kind != Kind.OID and not sizes.all():
+            raise FishBoneError("bad_argument", f"字段「{column.name}」不允许空值。请给每一行都提供这个字段的值。")
+    parts = [fixed_cells(lengths.astype("<u4")), fixed_cells(np.packbits(nulls, axis=1, bitorder="little"))]
+    parts += [cells[column.name] for column in columns if column.name in cells]
+    return Rows(ids, pc.binary_join_element_wise(*parts, pa.scalar(b"", pa.large_binary())))
+
+
+def as_cells(stored: Iterable[bytes]) -> Cells:
+    return pa.array(stored, pa.large_binary())
+
+
+def fixed_cells(values: np.ndarray, present: np.ndarray | None = None) -> Cells:
+    """One cell for the bytes of each element or row of `values`; null where `present` is false."""
+    present = np.ones(len(values), bool) if present is None else present
+    size = values.itemsize * int(np.prod(values.shape[1:]))
+    return _from_buffers(values[present].tobytes(), np.append(0, np.cumsum(present * size)))
+
+
+def sizes_of(cells: Cells) -> np.ndarray:
+    return np.diff(buffers(cells)[1])
+
+
+def buffers(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """The cells' bytes, and the positions in them where each cell starts and the last one ends."""
+    _, bounds, data = cells.buffers()
+    return np.frombuffer(data, np.uint8), np.frombuffer(bounds, np.int64, len(cells) + 1, cells.offset * 8)
+
+
+def read_varints(data: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unsigned varint at each of `starts`, and the position after it."""
+    values, ends = np.zeros(len(starts), np.int64), starts.copy()
+    unfinished = np.arange(len(starts))
+    for shift in range(0, 70, 7):
+        byte = data[ends[unfinished]].astype(np.int64)
+        values[unfinished] |= (byte & 0x7F) << shift
+        ends[unfinished] += 1
+        unfinished = unfinished[byte >= 0x80]
+        if not len(unfinished):
+            return values, ends
+    raise ValueError("a varint does not end")
+
+
+def _from_buffers(data: bytes | np.ndarray, bounds: np.ndarray) -> Cells:
+    parts = [None, pa.py_buffer(bounds.astype(np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, parts)
