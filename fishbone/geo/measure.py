@@ -1,0 +1,215 @@
+"""Areas and lengths in square metres and metres, whatever the data's own units."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import shapely
+from pyproj import CRS, Geod, Proj
+
+from fishbone.errors import FishBoneError, excerpt, warn
+from fishbone.geo.crs import check_crs, is_local, moved, own_lonlat, refuse_strays, transformer
+from fishbone.geo.crs_names import gauss_kruger
+from fishbone.geo.features import GEOMETRY_LABELS, Features
+from fishbone.geo.units import Kind
+from fishbone.survey.area import Rings, single_parts, survey_areas
+
+Method = Literal["auto", "plane", "ellipsoid", "survey"]
+MAX_DISTORTION = 0.003
+LABELS = {
+    "area": {"plane": "平面面积", "ellipsoid": "椭球面积", "survey": "椭球面积（三调公式）"},
+    "length": {"plane": "平面长度", "ellipsoid": "椭球长度"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    values: np.ndarray  # NaN where a row has no shape
+    method: str
+    label: str
+
+
+def unit_size(crs: CRS | None) -> float:
+    """Metres in one unit of the coordinates; for degrees, along the equator."""
+    if crs is None:
+        return 1.0
+    return crs.axis_info[0].unit_conversion_factor * (6378137 if crs.is_geographic else 1)
+
+
+def geod_of(crs: CRS | None) -> Geod:
+    geod = crs.get_geod() if crs else None
+    assert geod is not None, "choose_method gives the plane to a layer with no place on the earth"
+    return geod
+
+
+def to_lonlat(features: Features, points: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Longitude and latitude of points that belong to these rows, on the layer's own datum."""
+    lon, lat = transformer(features.crs, own_lonlat(features.crs)).transform(points[:, 0], points[:, 1])
+    stray = ~((np.abs(lon) <= 360) & (np.abs(lat) <= 90.000001))
+    refuse_strays(features, np.bincount(rows[stray], minlength=len(features)) > 0)
+    return lon, np.clip(lat, -90, 90)
+
+
+def _distortion(crs: CRS, extent: np.ndarray, kind: Kind) -> float:
+    """How far an area, or the square of a length, on the plane is from that on the ground, at worst."""
+    x, y = (grid.ravel() for grid in np.meshgrid(np.linspace(*extent[::2], 5), np.linspace(*extent[1::2], 5)))
+    unproject, geod, step = transformer(crs, own_lonlat(crs)).transform, geod_of(crs), 10 / unit_size(crs)
+    columns = []
+    for end in (unproject(x + step, y), unproject(x, y + step)):
+        azimuth, _, metres = geod.inv(*unproject(x, y), *end)
+        columns.append(metres / 10 * np.array([np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))]))
+    jacobians = np.transpose(columns)
+    if not np.isfinite(jacobians).all():
+        return np.inf
+    stretch = np.maximum(np.linalg.svd(jacobians, compute_uv=False), 1e-9)
+    return float(np.abs(1 / (stretch.prod(axis=1) if kind == "area" else stretch**2) - 1).max())
+
+
+def _extent(shapes: np.ndarray) -> np.ndarray | None:
+    bounds = shapely.bounds(shapes)
+    bounds = bounds[~np.isnan(bounds[:, 0])]
+    return np.r_[bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)] if len(bounds) else None
+
+
+def _check_local(features: Features, method: str) -> None:
+    advice = "请先用「定义坐标系」指明它的坐标系。"
+    if method in ("ellipsoid", "survey"):
+        raise FishBoneError("missing_crs", f"「{features.name}」没有大地坐标系，无法在椭球面上量算。{advice}")
+    extent = _extent(features.shapes)
+    if features.crs is None and extent is not None:
+        x, y = np.abs(extent[::2]).max(), np.abs(extent[1::2]).max()
+        if max(x, y) <= 180 and min(x, y) <= 90:
+            raise FishBoneError(
+                "missing_crs", f"「{features.name}」没有坐标系，坐标又可能是经纬度，无法按米量算。{advice}"
+            )
+        warn("missing_crs", f"「{features.name}」没有坐标系，已把坐标单位当作米，按平面计算。")
+
+
+def choose_method(features: Features, kind: Kind, method: str = "auto") -> str:
+    """The method that measures this layer: plane, ellipsoid or survey. `LABELS[kind]` names it."""
+    if method not in ("auto", *LABELS["area"]):
+        raise FishBoneError(
+            "bad_argument", f"没有「{excerpt(method)}」这种量算方法。请选 auto、plane、ellipsoid 或 survey。"
+        )
+    crs = features.crs
+    if crs is None or is_local(crs):
+        _check_local(features, method)
+        return "plane"
+    if method == "plane" and crs.is_geographic:
+        raise FishBoneError(
+            "bad_argument", f"「{features.name}」是经纬度数据，不能按平面量算。请改用椭球方法，或先投影。"
+        )
+    check_crs(features)
+    if method == "survey" and kind == "area":
+        return method
+    if method in ("ellipsoid", "survey") or crs.is_geographic:
+        return "ellipsoid"
+    extent = _extent(features.shapes)
+    distortion = 0 if extent is None else _distortion(crs, extent, kind)
+    if distortion < MAX_DISTORTION:
+        return "plane"
+    if method == "auto":
+        return "ellipsoid"
+    share = distortion if kind == "area" else np.sqrt(1 + distortion) - 1
+    size = f"最多 {share:.1%}" if np.isfinite(share) else "很大"
+    warn(
+        "distorted",
+        f"「{features.name}」的投影在此处变形较大，{LABELS[kind]['plane']}与实地相差{size}，建议改用椭球方法。",
+    )
+    return "plane"
+
+
+def _ellipsoid_areas(features: Features) -> np.ndarray:
+    """Geodesic areas: spherical excess on the sphere of equal area, which is as exact while edges are short."""
+    rings, geod = Rings.of(features.shapes), geod_of(features.crs)
+    lon, lat = to_lonlat(features, rings.points, rings.owner[rings.ring])
+    e = max(np.sqrt(geod.es), 1e-9)
+    sine = np.append(np.sin(np.radians(lat)), 1)
+    q = (1 - e**2) * (sine / (1 - (e * sine) ** 2) + np.arctanh(e * sine) / e)
+    t = np.tan(np.arcsin(np.clip(q[:-1] / q[-1], -1, 1)) / 2)
+    excess = 2 * np.arctan2(np.tan(np.radians(np.diff(lon)) / 2) * (t[1:] + t[:-1]), 1 + t[1:] * t[:-1])
+    ring_areas = rings.per_ring(excess, rings.ring) * geod.a**2 * q[-1] / 2
+    long_edges = rings.per_ring(np.hypot(np.diff(lon), np.diff(lat)) > 0.003, rings.ring)
+    starts = np.searchsorted(rings.ring, np.arange(len(ring_areas) + 1))
+    for ring in np.flatnonzero(long_edges):
+        span = slice(starts[ring], starts[ring + 1])
+        ring_areas[ring] = geod.polygon_area_perimeter(lon[span], lat[span])[0]
+    return rings.per_shape(ring_areas)
+
+
+def _survey_areas(features: Features, crs: CRS) -> np.ndarray:
+    geod = geod_of(crs)
+    to_lonlat(features, *shapely.get_coordinates(features.shapes, return_index=True))  # refuses stray coordinates
+    unproject = transformer(crs, own_lonlat(crs)).transform
+    if gauss_kruger(crs):
+        return survey_areas(features.shapes, unproject, geod.b, geod.es)
+    # The formula starts from a Gauss plane, so each shape goes to its own 3° zone first.
+    shapes, values = moved(features.shapes, unproject), np.zeros(len(features))
+    meridians = (shapely.bounds(shapes)[:, ::2].mean(axis=1) + 1.5) // 3 * 3
+    for meridian in np.unique(meridians[~np.isnan(meridians)]):
+        zone, rows = Proj(proj="tmerc", lon_0=meridian, a=geod.a, b=geod.b), meridians == meridian
+        plane = moved(shapes[rows], zone)
+        refuse_strays(features.take(rows), np.isinf(shapely.bounds(plane)).any(axis=1))
+        values[rows] = survey_areas(plane, partial(zone, inverse=True), geod.b, geod.es)
+    return values
+
+
+def _measured(features: Features, values: np.ndarray, kind: Kind, method: str, suffix: str = "") -> Measured:
+    blank = shapely.is_missing(features.shapes) | shapely.is_empty(features.shapes)
+    return Measured(np.where(blank, np.nan, values), method, LABELS[kind][method] + suffix)
+
+
+def _require(features: Features, kinds: tuple[str, ...], noun: str, wanted: str) -> None:
+    if features.geometry not in kinds:
+        label = GEOMETRY_LABELS[features.geometry]
+        raise FishBoneError("bad_argument", f"「{features.name}」是{label}，没有{noun}。请改用{wanted}图层。")
+
+
+def areas(features: Features, method: str = "auto") -> Measured:
+    """The area of each shape as it is: pass a layer through `make_usable` if it may cross itself."""
+    _require(features, ("polygon", "mixed"), "面积", "面")
+    method = choose_method(features, "area", method)
+    if method == "plane" or features.crs is None:
+        values = shapely.area(features.shapes) * unit_size(features.crs) ** 2
+    else:
+        values = _survey_areas(features, features.crs) if method == "survey" else _ellipsoid_areas(features)
+    return _measured(features, values, "area", method)
+
+
+def _paths(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The x, y and z of all lines and rings, each point's row, and which steps between points are real edges."""
+    parts, owners = single_parts(shapes)
+    lines = shapely.get_dimensions(parts) == 1
+    rings, part = shapely.get_rings(parts, return_index=True)
+    points, path = shapely.get_coordinates(np.r_[parts[lines], rings], include_z=True, return_index=True)
+    return points, np.r_[owners[lines], owners[part]][path], path[1:] == path[:-1]
+
+
+def lengths(features: Features, method: str = "auto", with_z: bool = False) -> Measured:
+    """The length of each line, or the perimeter of each polygon with its holes. `with_z` follows the slope."""
+    _require(features, ("line", "polygon", "mixed"), "长度", "线或面")
+    method, unit = choose_method(features, "length", method), unit_size(features.crs)
+    if method == "plane" and not with_z:
+        return _measured(features, shapely.length(features.shapes) * unit, "length", method)
+    points, rows, is_edge = _paths(features.shapes)
+    if method == "plane":
+        steps = np.hypot(*np.diff(points[:, :2], axis=0).T) * unit
+    else:
+        lon, lat = to_lonlat(features, points, rows)
+        steps = geod_of(features.crs).inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[2]
+    if with_z:
+        steps = np.hypot(steps, np.nan_to_num(np.diff(points[:, 2])) * _height_unit(features, points[:, 2]))
+    values = np.bincount(rows[1:], np.where(is_edge, steps, 0), len(features))
+    return _measured(features, values, "length", method, "（含高差）" if with_z else "")
+
+
+def _height_unit(features: Features, heights: np.ndarray) -> float:
+    if len(heights) and np.isnan(heights).all():
+        raise FishBoneError("bad_argument", f"「{features.name}」没有高程（Z 值），无法计算三维长度。请改算普通长度。")
+    if np.isnan(heights).any():
+        warn("missing_z", f"「{features.name}」有些节点没有高程，相邻的线段按水平长度计算。")
+    crs = features.crs
+    if crs is not None and len(crs.axis_info) > 2:
+        return crs.axis_info[2].unit_conversion_factor
+    return 1.0 if crs is None or crs.is_geographic else unit_size(crs)

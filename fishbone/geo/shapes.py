@@ -1,0 +1,122 @@
+"""Shapes made fit for computing with, and the steps that overlays have in common."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from shapely.errors import GEOSException
+
+from fishbone.errors import FishBoneError, listing, warn
+from fishbone.geo.features import Features
+from fishbone.geo.measure import unit_size
+from fishbone.survey.area import single_parts
+
+DIMENSIONS = {"point": 0, "multipoint": 0, "line": 1, "polygon": 2}
+XY_TOLERANCE = 0.001  # metres, as in ArcGIS
+
+
+def is_blank(shapes: np.ndarray) -> np.ndarray:
+    return shapely.is_missing(shapes) | shapely.is_empty(shapes)
+
+
+def tolerance(features: Features) -> float:
+    """The XY tolerance in the layer's own units."""
+    if features.crs is None and (np.nan_to_num(np.abs(shapely.bounds(features.shapes))) <= 180).all():
+        return XY_TOLERANCE / 111_320  # the coordinates may be degrees
+    return XY_TOLERANCE / unit_size(features.crs)
+
+
+def require_shapes(features: Features) -> None:
+    if features.geometry == "none":
+        raise FishBoneError("bad_argument", f"「{features.name}」是没有图形的表。请改用点、线或面图层。")
+
+
+def dimension_of(features: Features) -> int:
+    """0 for points, 1 for lines, 2 for polygons; other layers are refused."""
+    require_shapes(features)
+    if features.geometry == "mixed":
+        raise FishBoneError("unsupported", f"「{features.name}」混有点、线、面中的几种。请先按图形类型分开。")
+    return DIMENSIONS[features.geometry]
+
+
+def repaired(shapes: np.ndarray) -> np.ndarray:
+    """Valid shapes of the same dimension. Parts that overlap are merged; what has no extent becomes empty."""
+    return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
+
+
+def make_usable(features: Features) -> Features:
+    """The features with their invalid shapes repaired in memory. No row is dropped."""
+    invalid = ~(shapely.is_valid(features.shapes) | shapely.is_missing(features.shapes))
+    if not invalid.any():
+        return features
+    shapes = features.shapes.copy()
+    shapes[invalid] = repaired(shapes[invalid])
+    lost = invalid & is_blank(shapes)
+    shapes[lost] = None
+    ids = features.table.index
+    message = f"「{features.name}」有 {invalid.sum()} 个图形无效（如自相交），已按修复后的图形计算，编号：{listing(ids[invalid])}。"
+    if lost.any():
+        message += f"其中 {listing(ids[lost])} 修复后没有图形。"
+    warn("invalid_geometry", message)
+    return replace(features, shapes=shapes)
+
+
+def gather(parts: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The reverse of `single_parts`: one shape for each owner, None where it has no parts."""
+    shapes = np.full(count, None, dtype=object)
+    alone = np.bincount(owners, minlength=count)[owners] == 1
+    shapes[owners[alone]] = parts[alone]
+    dimensions = shapely.get_dimensions(parts)
+    varied = np.isin(owners, owners[1:][(owners[1:] == owners[:-1]) & (dimensions[1:] != dimensions[:-1])])
+    makers = (shapely.multipoints, shapely.multilinestrings, shapely.multipolygons, shapely.geometrycollections)
+    for kind, make in enumerate(makers):
+        chosen = ~alone & (np.where(varied, 3, dimensions) == kind)
+        if chosen.any():
+            make(parts[chosen], indices=owners[chosen], out=shapes)
+    return shapes
+
+
+def keep_dimension(shapes: np.ndarray, dimension: int | np.ndarray, thinnest: float = 0) -> np.ndarray:
+    """Of each shape, the parts of this dimension that are wider (a line: longer) than `thinnest`; None if none."""
+    parts, owners = single_parts(shapes)
+    dimensions, length = shapely.get_dimensions(parts), shapely.length(parts)
+    wide = np.choose(dimensions, [True, length > thinnest, 2 * shapely.area(parts) > thinnest * length])
+    kept = (dimensions == np.broadcast_to(dimension, len(shapes))[owners]) & wide.astype(bool)
+    return gather(parts[kept], owners[kept], len(shapes))
+
+
+def meeting_pairs(ours: np.ndarray, theirs: np.ndarray, within: float | np.ndarray | None = None) -> np.ndarray:
+    """Positions (ours, theirs) of the shapes that meet, or lie `within` a distance, in order."""
+    test = {"predicate": "intersects"} if within is None else {"predicate": "dwithin", "distance": within}
+    # The side that queries is the one that GEOS prepares, which pays when it has the more detailed shapes.
+    detail = [shapely.get_num_coordinates(shapes).sum() / max(len(shapes), 1) for shapes in (ours, theirs)]
+    if detail[1] > detail[0] and np.ndim(within) == 0:
+        pairs = shapely.STRtree(ours).query(theirs, **test)[::-1]
+    else:
+        pairs = shapely.STRtree(theirs).query(ours, **test)
+    return pairs[:, np.lexsort(pairs[::-1])]
+
+
+def _union(shapes: np.ndarray) -> shapely.Geometry:
+    if len(shapes) > 20 and (shapely.get_dimensions(shapes) == 2).all():
+        # Parcels that share their edges exactly merge many times faster; the result shows whether they did.
+        try:
+            merged = shapely.coverage_union_all(shapes)
+            if merged.is_valid and np.isclose(merged.area, shapely.area(shapes).sum(), rtol=1e-10, atol=0):
+                return merged
+        except GEOSException:
+            pass
+    return shapely.union_all(shapes)
+
+
+def union_by_group(shapes: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """One merged shape for each group number; None for a group without shapes."""
+    present = np.flatnonzero(~is_blank(shapes))
+    present = present[np.argsort(groups[present], kind="stable")]
+    starts = np.searchsorted(groups[present], np.arange(count + 1))
+    sizes = np.diff(starts)
+    merged = np.full(count, None, dtype=object)
+    merged[sizes == 1] = shapes[present[starts[:-1][sizes == 1]]]
+    for group in np.flatnonzero(sizes > 1):
+        merged[group] = _union(shapes[present[starts[group] : starts[group + 1]]])
+    return merged
