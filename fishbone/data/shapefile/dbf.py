@@ -46,6 +46,9 @@ class Column:
     def decimals(self) -> int:
         return self.raw[17]
 
+    def nulls(self, rows: int) -> np.ndarray:
+        return np.full((rows, self.width), ord("?") if self.kind == "L" else SPACE, np.uint8)
+
     def renamed(self, name: bytes) -> Self:
         return replace(self, raw=name.ljust(11, b"\0") + self.raw[11:])
 
@@ -127,10 +130,11 @@ class Table:
         self.cells = [cells[rows] for cells in self.cells]
 
     def grow(self, rows: int) -> None:
-        """Add blank records at the end."""
-        self.flags, self.slack, *self.cells = (
-            np.vstack([block, blanks(rows, block.shape[1])]) for block in (self.flags, self.slack, *self.cells)
-        )
+        """Add records of nulls at the end."""
+        self.flags, self.slack = (np.vstack([old, blanks(rows, old.shape[1])]) for old in (self.flags, self.slack))
+        self.cells = [
+            np.vstack([old, column.nulls(rows)]) for column, old in zip(self.columns, self.cells, strict=True)
+        ]
 
     def write(self, dbf: Path) -> None:
         blocks = [self.flags, *self.cells, self.slack]

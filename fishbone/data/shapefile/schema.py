@@ -29,14 +29,28 @@ _CHUNK_BYTES = 2**22
 
 def encoding(shp: Path) -> str:
     """The encoding of the table's text, by a name that Python and GDAL both know."""
-    cpg, dbf = sidecar(shp, ".cpg"), sidecar(shp, ".dbf")
-    label = re.sub(rb"[^A-Z0-9]", b"", cpg.read_bytes()[:80].upper()).decode("ascii") if cpg.is_file() else ""
-    if declared := _CODE_PAGES.get(re.sub("^(ANSI|OEM|CP|WINDOWS|ISO|MS)", "", label)):
+    if declared := declared_encoding(shp):
         return declared
-    if cells := foreign_cells(dbf):
-        return _detect(cells, dbf)
-    # These labels mean the code page of the computer that wrote the file.
-    return "GBK" if label in ("OEM", "ANSI", "SYSTEM") or read_header(dbf).language in _GBK_LANGUAGES else "UTF-8"
+    dbf = sidecar(shp, ".dbf")
+    cells = foreign_cells(dbf)
+    # Pure ASCII reads the same either way, and GBK leaves room for five Chinese characters in a new field's name.
+    return _detect(cells, dbf) if cells else "GBK"
+
+
+def declared_encoding(shp: Path) -> str | None:
+    cpg = sidecar(shp, ".cpg")
+    label = re.sub(rb"[^A-Z0-9]", b"", cpg.read_bytes()[:80].upper()).decode("ascii") if cpg.is_file() else ""
+    return _CODE_PAGES.get(re.sub("^(ANSI|OEM|CP|WINDOWS|ISO|MS)", "", label))
+
+
+def check_encoding(shp: Path, encoding: str) -> None:
+    """Refuse a .cpg that the text contradicts: writing would leave two encodings in one table."""
+    try:
+        for cell, is_full in foreign_cells(sidecar(shp, ".dbf")):
+            _decode(cell, "GB18030" if encoding == "GBK" else encoding, may_be_cut=is_full)
+    except UnicodeDecodeError as error:
+        cause = f"「{shp.name}」的文字不是 .cpg 文件所写的 {encoding} 编码。"
+        raise FishBoneError("bad_file", cause + "请改正或移走这个 .cpg 文件后重试。") from error
 
 
 def foreign_cells(dbf: Path) -> list[tuple[bytes, bool]]:
@@ -104,13 +118,13 @@ def table_fields(shp: Path) -> tuple[Field, ...]:
 def stored_fields(shp: Path, encoding: str) -> tuple[Field, ...]:
     columns = read_header(sidecar(shp, ".dbf")).columns
     try:
-        return tuple(_field(_decode(column.name, encoding, may_be_cut=True), column) for column in columns)
+        return tuple(column_field(_decode(column.name, encoding, may_be_cut=True), column) for column in columns)
     except UnicodeDecodeError as error:
         cause = f"「{shp.name}」的字段名不是 .cpg 文件所写的 {encoding} 编码。"
         raise FishBoneError("bad_file", cause + "请改正或移走这个 .cpg 文件后重试。") from error
 
 
-def _field(name: str, column: Column) -> Field:
+def column_field(name: str, column: Column) -> Field:
     if column.kind in "NF":
         if column.decimals or column.width > 18:
             return Field(name, "DOUBLE")

@@ -11,6 +11,7 @@ from pyproj.exceptions import CRSError
 
 from fishbone.data.shapefile import cells
 from fishbone.data.shapefile.dbf import NAME_BYTES, Table, check_field_count, short_names
+from fishbone.data.shapefile.files import sidecar
 from fishbone.data.shapefile.schema import GBK_LANGUAGE
 from fishbone.data.shapefile.shapes import SHAPE_TYPES, Shapes
 from fishbone.errors import FishBoneError, listing, warn
@@ -21,7 +22,7 @@ _DEFAULT_TEXT_BYTES = 80
 
 
 def write_shapefile(path: Path, features: Features) -> dict[str, str]:
-    """Write into an empty folder. Returns the name that each written field was given."""
+    """Write into an empty folder. Returns the new name of each field whose name had to change."""
     if features.geometry not in SHAPE_TYPES:
         cause = f"「{features.name}」是{GEOMETRY_LABELS[features.geometry]}，而一个 Shapefile 须是点、线、面中的一种。"
         raise FishBoneError("unsupported", cause + "请改存为 GeoPackage（.gpkg）。")
@@ -29,7 +30,8 @@ def write_shapefile(path: Path, features: Features) -> dict[str, str]:
     check_field_count(len(columns))
     encoding = "GBK" if all(_fits_gbk(field, values) for field, values in columns.items()) else "UTF-8"
     names = short_names((field.name for field in columns), encoding)
-    if changed := [f"{old} → {new}" for old, new in names.items() if old != new]:
+    shortened = {old: new for old, new in names.items() if old != new}
+    if changed := [f"{old} → {new}" for old, new in shortened.items()]:
         warn("names_shortened", f"Shapefile 的字段名最长 {NAME_BYTES} 字节，已改名：{listing(changed, len(changed))}。")
     table = _table(columns, names, encoding, len(features))
     if features.crs is not None:
@@ -37,11 +39,11 @@ def write_shapefile(path: Path, features: Features) -> dict[str, str]:
     _shapes(features).write(path)
     table.write(path.with_suffix(".dbf"))
     write_cpg(path, encoding)
-    return names
+    return shortened
 
 
 def write_cpg(shp: Path, encoding: str) -> None:
-    shp.with_suffix(".cpg").write_text("936" if encoding == "GBK" else encoding, encoding="ascii")
+    sidecar(shp, ".cpg").write_text("936" if encoding == "GBK" else encoding, encoding="ascii")
 
 
 def _storable(features: Features) -> dict[Field, pd.Series]:
