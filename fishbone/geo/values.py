@@ -1,5 +1,6 @@
 """Whether values fit a field: they are converted to its type, or refused. Nothing is cut short or dropped."""
 
+import math
 import re
 import uuid
 from collections.abc import Callable
@@ -101,11 +102,15 @@ def _read_text(values: pd.Series, field: Field) -> pd.Series:
     return texts.astype("str")
 
 
+def _number(value: object) -> float | None:
+    return value if isinstance(value, float) and math.isfinite(value) else parse_number(as_text(value))
+
+
 def _numbers(values: pd.Series, field: Field) -> pd.Series:
     """Doubles, or Python numbers where a double would lose digits."""
     if values.dtype.kind not in "iufb":
         remedy = "请去掉单位、千位分隔符等多余的字符，或改用文本字段"
-        numbers = _read(values, field, lambda value: parse_number(as_text(value)), "数值", remedy)
+        numbers = _read(values, field, _number, "数值", remedy)
         padded = _each(values, lambda value: re.match(r"\s*0\d", value) if isinstance(value, str) else None).notna()
         _warn("leading_zeros", values, padded, field, "以 0 开头，存成数值后前导零丢失。编码请存入文本字段")
         values = numbers

@@ -196,6 +196,14 @@ def test_stored_area_warns_only_in_degrees(epsg, codes):
     assert [warning["code"] for warning in warnings] == codes
 
 
+def test_both_halves_of_a_self_crossing_polygon_count():
+    bow = shapely.Polygon([(500_000 + x, 3_500_000 + y) for x, y in [(0, 0), (10, 10), (10, 0), (0, 10)]])
+    features = Features.build("a", {}, [bow], "polygon", CRS(4549))
+    with collect_warnings() as warnings:
+        assert select("@area = 50", features) == [1]
+    assert [warning["code"] for warning in warnings] == ["invalid_geometry"]
+
+
 def test_says_what_it_reads():
     plain = parse_where("OBJECTID > 1 AND kind = '2' AND KIND <> 地块名", (OID, *PLOTS.fields), "地块")
     assert (plain.field_names, plain.needs_shapes) == (("KIND", "名称"), False)

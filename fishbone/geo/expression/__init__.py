@@ -15,11 +15,20 @@ from fishbone.geo.expression.results import EXPLAINED, cause_of, column_of
 from fishbone.geo.expression.shapes import Property, ShapeColumns
 from fishbone.geo.expression.source import Source
 from fishbone.geo.expression.statements import Statements
-from fishbone.geo.expression.terms import Term, size
+from fishbone.geo.expression.terms import Term
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 
 MAX_TOTAL_TEXT = 300_000_000  # characters in all rows' results
+
+
+class _NeedsRow(Exception):
+    pass
+
+
+class _NoRows(list[Any]):
+    def __getitem__(self, position: object) -> Any:
+        raise _NeedsRow
 
 
 class Expression:
@@ -60,10 +69,14 @@ class Expression:
 
     def check(self) -> None:
         """Refuses what is wrong whatever the rows hold."""
-        with collect_warnings(), self._start({variable: [] for variable in self._source.inputs}) as (term, _):
+        with (
+            collect_warnings(),
+            suppress(_NeedsRow),
+            self._start(dict.fromkeys(self._source.inputs, _NoRows())) as (term, _),
+        ):
             # Reading a field stops the trial, so only what comes before it, such as 9**9**9, can be refused.
             try:
-                with suppress(NullOperand, IndexError):
+                with suppress(NullOperand):
                     term({})
             except EXPLAINED as error:
                 raise refusal(cause_of(error)) from None
@@ -72,7 +85,7 @@ class Expression:
     def _start(self, columns: dict[str, list[Any]]) -> Iterator[tuple[Term, Progress]]:
         """Runs the code block, and gives the expression as a function."""
         source = self._source
-        progress = Progress(STEPS_PER_ROW + 4 * size(source.block, source.expression))
+        progress = Progress(STEPS_PER_ROW + 4 * source.size(source.block, source.expression))
         token = current.set(progress)
         try:
             builder = Statements(source, columns, progress)

@@ -4,15 +4,17 @@ import ast
 import math
 import operator
 from collections.abc import Callable
+from datetime import date, datetime
 from typing import Any
 
 from fishbone.errors import warn
-from fishbone.geo.cells import parse_number
+from fishbone.geo.cells import parse_date, parse_number
 from fishbone.geo.expression.formatting import percent
 from fishbone.geo.expression.limits import CONTAINERS, NullOperand, made, reserve, spend, too_big, weigh
 
 Operation = Callable[[Any, Any], Any]
 NUMBERS = frozenset({int, float, bool})
+_SHORT_LIST = 200  # as long as a list of codes that someone types
 _SEQUENCES = frozenset({str, list, tuple})
 
 
@@ -56,7 +58,14 @@ def calculate(operation: Operation, left: Any, right: Any) -> Any:
     return made(operation(left, right))
 
 
-def _warn_if_same_number(first: Any, second: Any) -> None:
+def _warn_if_alike(first: Any, second: Any) -> None:
+    """Values of different types are never equal in Python, even where a person sees the same thing."""
+    moment, day = (first, second) if type(first) is datetime else (second, first)
+    if type(moment) is datetime and type(day) in (str, date) and parse_date(str(day)[:40]) == moment:
+        warn(
+            "text_vs_date",
+            "表达式把日期字段与文本或 date() 相比，它们永不相等。请写成 datetime.datetime(2024, 1, 31)。",
+        )
     text, number = (first, second) if type(first) is str else (second, first)
     if type(text) is str and type(number) in NUMBERS and len(text) < 30 and parse_number(text) == number:
         warn(
@@ -67,7 +76,7 @@ def _warn_if_same_number(first: Any, second: Any) -> None:
 
 def _equal(left: Any, right: Any) -> bool:
     if type(left) is not type(right):
-        _warn_if_same_number(left, right)
+        _warn_if_alike(left, right)
     elif type(left) not in NUMBERS:
         weigh(left)
     return left == right
@@ -88,10 +97,10 @@ def _among(item: Any, collection: Any) -> bool:
     pay_for_search(collection, item)
     if item in collection:
         return True
-    if type(collection) in CONTAINERS and collection and type(next(iter(collection))) is not type(item):
-        spend(4 * len(collection) if len(collection) <= 200 else 0)
-        for other in collection if len(collection) <= 200 else ():
-            _warn_if_same_number(item, other)
+    if 0 < len(collection) <= _SHORT_LIST and type(next(iter(collection))) is not type(item):
+        spend(4 * len(collection))
+        for other in collection:
+            _warn_if_alike(item, other)
     return False
 
 

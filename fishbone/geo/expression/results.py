@@ -11,14 +11,15 @@ from fishbone.errors import FishBoneError, excerpt
 from fishbone.geo.cells import EXACT_IN_DOUBLE
 from fishbone.geo.expression.limits import refusal
 
-_CAUSES: dict[type, str] = {
+_CAUSES: dict[type[Exception], str] = {
     ZeroDivisionError: "除数为零。请加上判断，如 !a! / !b! if !b! else None",
     OverflowError: "数值或日期超出范围。请检查算式",
     KeyError: "字典里没有「{}」。请补上这一项（注意文本要加引号），或改用 字典.get(键, 默认值)",
     IndexError: "下标超出了文本或列表的长度。请先用 len() 判断",
     NameError: "变量「{}」还没有赋值。请检查每个分支；在各行之间累加的变量要在函数里声明 global",
     AttributeError: "这种值没有所用的方法或属性。对数值用文本方法前请先写 str()",
-    TypeError: "值的类型或参数个数不对。文本与数值一起运算前，请用 str()、int() 或 float() 转换",
+    TypeError: "值的类型或参数个数不对。文本与数值一起运算前，请用 str()、int() 或 float() 转换；"
+    "日期写成 datetime.datetime(2024, 1, 31)",
     ValueError: "值无法转换，或不在函数允许的范围内。请先改正这个值，或用筛选条件排除这样的行",
     RecursionError: "函数调用或列表嵌套的层数太多。请检查函数是否在无休止地调用自己",
     RuntimeError: "字典或集合在循环中被改动。请改为遍历 list(字典)",

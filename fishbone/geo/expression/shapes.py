@@ -11,6 +11,8 @@ import shapely
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.geo.expression.limits import refusal
 from fishbone.geo.features import Features
+from fishbone.geo.measure import areas, lengths
+from fishbone.geo.shapes import make_usable
 
 _FOOT, _US_FOOT = 0.3048, 1200 / 3937
 # As in ArcGIS, feet, yards and miles are the US survey units unless they end in "int".
@@ -81,7 +83,8 @@ class ShapeColumns:
         self.features = features
         self.labels: list[str] = []  # of the measuring methods used
         self._columns: dict[object, list[Any]] = {}
-        self._shapes = np.where(shapely.is_empty(features.shapes), None, features.shapes)
+        self._shapes = features.shapes.copy()
+        self._shapes[shapely.is_empty(self._shapes)] = None
 
     def column(self, wanted: Property) -> list[Any]:
         if self.features.geometry == "none":
@@ -99,10 +102,8 @@ class ShapeColumns:
         return self._columns[wanted]
 
     def measure(self, kind: str, method: Any, unit: float) -> list[Any]:
-        from fishbone.geo.measure import areas, lengths  # most expressions never measure
-
         if (kind, method, unit) not in self._columns:
-            measured = (areas if kind == "area" else lengths)(self.features, method)
+            measured = areas(make_usable(self.features), method) if kind == "area" else lengths(self.features, method)
             self._columns[kind, method, unit] = self._cells(measured.values / unit)
             if measured.label not in self.labels:
                 self.labels.append(measured.label)

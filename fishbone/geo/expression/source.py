@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,12 +42,17 @@ class Source:
             raise refusal("表达式是空的。空文本请写 ''，空值请写 None")
         self.fields, self.layer_name = fields, layer_name
         self.inputs: dict[str, Field | Property] = {}
+        self._sizes: Counter[ast.AST] = Counter()
         self._variables: dict[str, str] = {}
         self.block: ast.Module = self._parse(code_block, "exec")
         self.expression: ast.expr = self._parse(text.strip(), "eval").body
 
     def is_field(self, name: str) -> bool:
         return any(name.casefold() in (field.name.casefold(), field.alias.casefold()) for field in self.fields)
+
+    def size(self, *nodes: ast.AST) -> int:
+        """How many steps one pass through these nodes can take."""
+        return sum(self._sizes[node] for node in nodes)
 
     def _parse(self, typed: str, mode: str) -> Any:
         typed = typed.replace("\r\n", "\n")
@@ -61,12 +67,14 @@ class Source:
             if "too many" in str(error):
                 raise too_deep from None
             raise _syntax_refusal(error, typed, mode) from None
-        pending: list[tuple[ast.AST, int]] = [(tree, 0)]
-        while pending:
-            node, depth = pending.pop()
+        nodes: list[tuple[ast.AST, ast.AST, int]] = [(child, tree, 1) for child in ast.iter_child_nodes(tree)]
+        for node, _, depth in nodes:  # grows as it is read
             if depth > MAX_DEPTH:
                 raise too_deep
-            pending += [(child, depth + (child is not next_branch(node))) for child in ast.iter_child_nodes(node)]
+            nodes += [(child, node, depth + (child is not next_branch(node))) for child in ast.iter_child_nodes(node)]
+        for node, parent, _ in reversed(nodes):
+            self._sizes[node] += node._fields != ()  # an operator counts with its operation
+            self._sizes[parent] += self._sizes[node]
         return tree
 
     def _translate(self, match: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from fishbone.geo.expression.library import METHODS, MODULES
 from fishbone.geo.expression.limits import refusal, spend
 from fishbone.geo.expression.operators import calculate, known
 from fishbone.geo.expression.source import next_branch
-from fishbone.geo.expression.terms import Names, Scope, Term, Terms, parameter_names, size, unsupported
+from fishbone.geo.expression.terms import Names, Scope, Term, Terms, parameter_names, unsupported
 
 # What a row can raise. A refusal is none of these, so a code block cannot catch one.
 ROW_ERRORS = (ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError)
@@ -21,11 +21,13 @@ _BREAK, _CONTINUE = "break", "continue"
 
 class Statements(Terms):
     def block(self, module: ast.Module) -> Term:
-        self.global_names |= _assigned(module.body) | _declared_global(module)
+        self.global_names |= _assigned(module.body) | _declared_global(ast.walk(module))
         for node in ast.walk(module):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._import(node)
         _check_placement(module)
+        if any(getattr(node, "id", "") in self.columns for node in _own_nodes(module.body)):
+            raise refusal("代码块中函数之外的语句只运行一次，不能读取字段。请把 !字段! 作为参数传给函数")
         return self._body(module.body, frozenset())
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
@@ -70,8 +72,8 @@ class Statements(Terms):
             case ast.Try() if not node.finalbody:
                 return self._attempt(node, local)
             case ast.FunctionDef() if not node.decorator_list:
-                names = (parameter_names(node.args) | _assigned(node.body)) - _declared_global(node)
-                body = self._body(node.body, local | names)
+                names = local | parameter_names(node.args) | _assigned(node.body)
+                body = self._body(node.body, names - _declared_global(_own_nodes(node.body)))
                 define = self.function(node, local, lambda scope: (body(scope) or (None,))[0])
                 store = self.store(ast.Name(node.name), local)
                 return lambda scope: store(scope, define(scope))
@@ -124,7 +126,8 @@ class Statements(Terms):
         return run
 
     def _loop(self, node: ast.For | ast.While, local: Names) -> Term:
-        body, otherwise, cost = self._body(node.body, local), self._body(node.orelse, local), size(node)
+        body, otherwise = self._body(node.body, local), self._body(node.orelse, local)
+        cost = self.source.size(node)
         head = self.term(node.iter if isinstance(node, ast.For) else node.test, local)
         store = self.store(node.target, local) if isinstance(node, ast.For) else None
 
@@ -191,8 +194,8 @@ def _assigned(body: Sequence[ast.stmt]) -> Names:
     )
 
 
-def _declared_global(root: ast.AST) -> Names:
-    return frozenset(name for node in ast.walk(root) if isinstance(node, ast.Global) for name in node.names)
+def _declared_global(nodes: Iterator[ast.AST]) -> Names:
+    return frozenset(name for node in nodes if isinstance(node, ast.Global) for name in node.names)
 
 
 def _check_placement(module: ast.Module) -> None:

@@ -19,10 +19,6 @@ Names = frozenset[str]
 _OPERATOR_ADVICE = {ast.BitXor: "乘方请写 **，不是 ^", ast.BitAnd: "连接文本请用 +，“并且”请写 and，不是 &"}
 
 
-def size(*nodes: ast.AST) -> int:
-    return sum(isinstance(part, ast.expr | ast.stmt) for node in nodes for part in ast.walk(node))
-
-
 def unsupported(node: ast.AST) -> FishBoneError:
     return refusal(f"不支持 {type(node).__name__} 这种 Python 写法。请改用 if、for、def、运算符和常用函数")
 
@@ -178,7 +174,7 @@ class Terms:
         """A term whose value is the function. A lambda sees the variables of the scope that made it."""
         names = [parameter.arg for parameter in node.args.args]
         rest = node.args.vararg and node.args.vararg.arg
-        defaults, cost = self._terms(node.args.defaults, local), size(node) + 8
+        defaults, cost = self._terms(node.args.defaults, local), self.source.size(node) + 8
 
         def define(outer: Scope) -> Callable[..., Any]:
             preset = {name: default(outer) for name, default in zip(names[::-1], defaults[::-1], strict=False)}
@@ -233,18 +229,18 @@ class Terms:
                 pairs = list(zip(keys, values, strict=True))
                 return lambda scope: {_key(key(scope)): value(scope) for key, value in pairs}
             case ast.ListComp() | ast.GeneratorExp():
-                return self._comprehension(node.elt, node.generators, local)
+                return self._comprehension(node, node.elt, local)
             case ast.SetComp():
-                members = self._comprehension(node.elt, node.generators, local)
+                members = self._comprehension(node, node.elt, local)
                 return lambda scope: BUILTINS["set"](members(scope))
             case ast.DictComp():
-                entries = self._comprehension(ast.Tuple([node.key, node.value]), node.generators, local)
+                entries = self._comprehension(node, ast.Tuple([node.key, node.value]), local)
                 return lambda scope: {_key(key): value for key, value in entries(scope)}
         raise unsupported(node)
 
-    def _comprehension(self, element: ast.expr, clauses: list[ast.comprehension], local: Names) -> Term:
-        loops, cost = [], size(element, *clauses) + 2
-        for clause in clauses:
+    def _comprehension(self, node: Any, element: ast.expr, local: Names) -> Term:
+        loops, cost = [], self.source.size(node) + 4
+        for clause in node.generators:
             items = self.term(clause.iter, local)
             local |= {name.id for name in ast.walk(clause.target) if isinstance(name, ast.Name)}
             loops.append((items, self.store(clause.target, local), self._terms(clause.ifs, local)))

@@ -14,6 +14,8 @@ from sqlglot import exp
 from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo.cells import as_text, parse_number, read_column
 from fishbone.geo.features import Features
+from fishbone.geo.measure import areas, lengths
+from fishbone.geo.shapes import make_usable
 from fishbone.geo.where.columns import (
     DAY,
     Column,
@@ -58,7 +60,9 @@ def parse(statement: Statement) -> Any:
         tree = sqlglot.parse_one(statement.sql, into=exp.Condition)
     except RecursionError:
         raise too_deep from None
-    except sqlglot.errors.SqlglotError:
+    except sqlglot.errors.SqlglotError as error:
+        if "recursion depth" in str(error)[:40]:
+            raise too_deep from None
         raise refusal("不符合 SQL 语法。请写成 面积 > 100 AND 名称 LIKE '%村' 这样的条件") from None
     pending = [(tree, 0)]
     while pending:
@@ -92,9 +96,7 @@ class Evaluation:
     def _measure(self, name: str, kind: str) -> Column:
         values = np.empty(0)
         if len(self.features):
-            from fishbone.geo.measure import areas, lengths  # most filters never measure
-
-            values = (areas if kind == "area" else lengths)(self.features).values
+            values = (areas(make_usable(self.features)) if kind == "area" else lengths(self.features)).values
         return Column("number", np.nan_to_num(values), np.isnan(values), name)
 
     def _condition(self, node: Any) -> Column:

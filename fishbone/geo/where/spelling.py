@@ -18,7 +18,7 @@ PLAIN = "F_"
 _TOKENS = r"""
     (?P<text>N?'(?:[^']|'')*+'|[‘’＇][^‘’＇']*+[‘’＇'])
   | (?P<quoted>"(?:[^"]|"")*+"|[“”＂][^“”＂"]*+[“”＂"])
-  | (?P<name>\[[^\]]++\]|【[^】]++】|`[^`]++`|![^!=][^!]*+!)
+  | (?P<name>\[[^\[\]]++\]|【[^【】]++】|`[^`]++`|![^!=][^!]*+!)
   | (?P<comment>--|/\*|\#)
   | (?P<number>(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:E[+-]?[0-9]++)?(?!\w))
   | (?P<word>{odd_names}shape\.\w+|@?\w+)
@@ -168,6 +168,8 @@ class _Writer:
         except FishBoneError:
             if word in _ADVICE:
                 raise refusal(_ADVICE[word]) from None
+            if word[0].isdigit():
+                raise refusal(f"「{excerpt(token.typed)}」不是数值。数值不带单位，请先换算；文本请加单引号") from None
             if word in _INFIXES:
                 raise refusal(f"「{token.typed}」前面缺少字段或值。每个比较都要写出字段名") from None
             raise
