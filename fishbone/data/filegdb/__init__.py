@@ -11,22 +11,29 @@ from fishbone.data.filegdb.contents import (
     table_fields,
     table_files,
 )
+from fishbone.data.filegdb.copying import copy_item
+from fishbone.data.filegdb.editor import TableEditor
 from fishbone.data.filegdb.guards import check_can_remove
-from fishbone.data.filegdb.manage import create_gdb, delete_item
+from fishbone.data.filegdb.manage import create_dataset, create_gdb, delete_item, reindex_catalog, rename_item
 from fishbone.data.filegdb.names import check_name, clean_name
 
 __all__ = [
     "Entry",
+    "TableEditor",
     "check_can_remove",
     "check_name",
     "clean_name",
+    "copy_item",
     "count_shapes",
+    "create_dataset",
     "create_gdb",
     "dataset_crs",
     "delete_item",
     "entries",
     "files_to_stage",
+    "reindex_catalog",
     "related_names",
+    "rename_item",
     "shape_field",
     "table_fields",
     "table_files",

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 from fishbone.data.filegdb.table import Table
@@ -64,6 +64,11 @@ class Item:
         """The texts of all such elements, case folded."""
         return {element.text.strip().casefold() for element in self.xml.iterfind(path) if element.text}
 
+    @property
+    def domain_names(self) -> set[str]:
+        """The case-folded names of the domains that a class's fields and subtypes use."""
+        return self.texts(".//DomainName")
+
     def field_info(self, name: str) -> ElementTree.Element:
         """What the definition says of a field. Esri leaves plain fields out, which gives an empty element."""
         return self._field_infos.get(name.casefold(), ElementTree.Element("GPFieldInfoEx"))
@@ -91,12 +96,16 @@ class Catalog:
         found = self.gdb.glob(f"a{number:08x}.*") if number else ()
         return sorted(path for path in found if path.suffix != ".lock")
 
-    def table(self, name: str) -> Table:
+    def number(self, name: str) -> int:
+        """A table's row in the catalog, after which its files are named."""
         if name.casefold() not in self.numbers:
             if name.startswith("GDB_"):
                 raise FishBoneError("bad_file", f"「{self.gdb.name}」缺少系统表 {name}，已损坏。请从备份恢复。")
             raise FishBoneError("bad_argument", f"「{self.find(name).name}」不是要素类或表。请指定一个要素类或表。")
-        path = self.gdb / f"a{self.numbers[name.casefold()]:08x}.gdbtable"
+        return self.numbers[name.casefold()]
+
+    def table(self, name: str) -> Table:
+        path = self.gdb / f"a{self.number(name):08x}.gdbtable"
         if not path.exists() and any(file.suffix in (".cdf", ".sdc") for file in self.files(name)):
             message = (
                 f"「{name}」是压缩过的数据，小鱼骨不能读写。请先在 ArcGIS 中用「解压缩文件地理数据库数据」处理它。"
@@ -135,6 +144,10 @@ class Catalog:
     @cached_property
     def links(self) -> dict[int, dict[str, str]]:
         return {} if self.is_version_9 else self.table("GDB_ItemRelationships").records("OriginID", "DestID", "Type")
+
+    @cached_property
+    def item_rows(self) -> dict[int, dict[str, Any]]:
+        return self.table("GDB_Items").records()
 
     def root_uuid(self) -> str:
         rows = self.table("GDB_Items").records("UUID", "Type").values()

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from fishbone.data.filegdb import indexes
 from fishbone.data.filegdb.columns import Layout
-from fishbone.data.filegdb.rows import Cells, Rows, join
+from fishbone.data.filegdb.rows import Cells, Rows, as_cells, join
 from fishbone.data.filegdb.table import Table
 
 
 def set_cells(table: Table, layout: Layout, ids: np.ndarray, new: Mapping[str, Cells]) -> None:
-    """Give the table the columns of `layout`, and the rows `ids` the cells `new`. Other cells keep their bytes."""
+    """Give the table the columns of `layout`, and its rows `ids` the cells `new`. Other cells keep their bytes."""
     order = np.argsort(ids, kind="stable")
     sorted_ids = ids[order]
 
@@ -23,7 +23,7 @@ def set_cells(table: Table, layout: Layout, ids: np.ndarray, new: Mapping[str, C
             picks = np.arange(len(block_ids))
             picks[np.searchsorted(block_ids, sorted_ids[first:last])] = len(block_ids) + np.arange(last - first)
             for name, column in new.items():
-                old = cells[name] if name in cells else pa.repeat(pa.scalar(b"", pa.large_binary()), len(block_ids))
+                old = cells[name] if name in cells else as_cells([b""] * len(block_ids))
                 cells[name] = pa.concat_arrays([old, column.take(order[first:last])]).take(picks)
             yield join(block_ids, cells, layout.columns)
 

@@ -158,6 +158,8 @@ class Stream(io.BytesIO):
 
     def text(self, count_code: str, bytes_per_count: int = 2) -> str:
         (count,) = self.unpack(count_code)
+        if count > 0xFFFF:
+            raise ValueError("a name is too long")
         return self.unpack(f"{count * bytes_per_count}s")[0].decode("utf-16-le", "surrogatepass")
 
     def varint(self) -> int:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NoReturn
 
+from fishbone.data.filegdb import indexes
 from fishbone.data.filegdb.catalog import WORK_ON_A_COPY, Catalog, Item
 from fishbone.data.filegdb.columns import REQUIRED, Column, Kind
+from fishbone.data.filegdb.names import Role, check_name
 from fishbone.data.filegdb.table import Table
 from fishbone.errors import FishBoneError
 
@@ -53,15 +55,23 @@ def check_can_remove(gdb: Path, name: str) -> None:
             _refuse(f"「{item.name}」含有栅格字段，只能在 ArcGIS 中删除或改名。")
 
 
+def check_name_is_free(catalog: Catalog, name: str, role: Role, besides: Item | None = None) -> None:
+    check_name(name, role)
+    if (holder := catalog.get(name)) and holder != besides:
+        raise FishBoneError("bad_argument", f"「{catalog.gdb.name}」里已经有「{holder.name}」。请换一个名称。")
+
+
 def check_can_copy(catalog: Catalog, item: Item) -> None:
     if catalog.is_version_9:
         _refuse(f"「{catalog.gdb.name}」是 ArcGIS 9.x 格式的地理数据库，不能原样复制其中的数据。")
+    if item.kind == "dataset":
+        return
     if item.kind not in ("feature_class", "table"):
         raise FishBoneError("unsupported", f"「{item.name}」不是要素类或表，不能单独复制。可以复制整个地理数据库。")
     _check_is_users(catalog, item)
     _check_no_raster(item, catalog.table(item.name))
-    if _is_special(item):
-        _refuse(f"「{item.name}」是注记、几何网络等特殊要素类，不能原样复制。")
+    if _is_special(item) and catalog.controllers(item):
+        _refuse(f"「{item.name}」是依附于其他数据的特殊要素类（如关联注记、几何网络），不能原样复制。")
 
 
 def check_can_edit(catalog: Catalog, item: Item, table: Table, action: Action, names: Sequence[str]) -> None:
@@ -70,6 +80,7 @@ def check_can_edit(catalog: Catalog, item: Item, table: Table, action: Action, n
     _check_no_raster(item, table)
     if table.has_64_bit_ids:
         _refuse(f"「{item.name}」使用 64 位 OBJECTID，小鱼骨不能修改。")
+    indexes.listed(table)
     columns = [column for name in names if (column := table.layout.find(name))]
     if action == "add_fields" or (action == "write_field" and names and not columns):
         return
@@ -84,6 +95,8 @@ def check_can_edit(catalog: Catalog, item: Item, table: Table, action: Action, n
         for column in columns:
             if not is_editable(item, column):
                 _refuse(f"「{item.name}」的字段「{column.name}」由地理数据库自动维护，不能写入。请改用别的字段；也")
+            if action == "write_field" and (tie := _tie_of(catalog, item, column)):
+                _refuse(f"「{item.name}」的字段「{column.name}」是{tie}，改写它会使两者不一致。请在 ArcGIS 中操作；也")
 
 
 def _check_can_change_rows(catalog: Catalog, item: Item, table: Table, action: Action) -> None:
@@ -110,13 +123,19 @@ def _use_of(catalog: Catalog, item: Item, column: Column) -> str:
     is_required = column.flags & REQUIRED or item.field_info(name).findtext("Required") == "true"
     if is_required or column.kind in (Kind.OID, Kind.GEOMETRY, Kind.GLOBALID) or _has_role(item, column, _MEASURES):
         return "必需字段"
+    if _mentions(item.texts("AttributeRules//*") | item.texts("FieldGroups//*"), name):
+        return "属性规则或条件值用到的字段"
+    return _tie_of(catalog, item, column)
+
+
+def _tie_of(catalog: Catalog, item: Item, column: Column) -> str:
+    """The relationship class or network that relies on the field's values, if one does."""
+    name = column.name.casefold()
     for other in [*catalog.controllers(item), *([item] if item.kind == "relationship" else [])]:
         if other.kind == "relationship" and name in _keys(other, item):
             return f"关系类「{other.name}」的关联字段"
         if other.kind != "relationship" and _mentions(other.texts(".//*"), name):
             return f"{_LABELS[other.kind]}「{other.name}」用到的字段"
-    if _mentions(item.texts("AttributeRules//*") | item.texts("FieldGroups//*"), name):
-        return "属性规则或条件值用到的字段"
     return ""
 
 

@@ -65,7 +65,23 @@ def join(ids: np.ndarray, cells: Mapping[str, Cells], columns: Sequence[Column])
             raise FishBoneError("bad_argument", f"字段「{column.name}」不允许空值。请给每一行都提供这个字段的值。")
     parts = [fixed_cells(lengths.astype("<u4")), fixed_cells(np.packbits(nulls, axis=1, bitorder="little"))]
     parts += [cells[column.name] for column in columns if column.name in cells]
-    return Rows(ids, pc.binary_join_element_wise(*parts, pa.scalar(b"", pa.large_binary())))
+    return Rows(ids, concatenate(parts))
+
+
+def concatenate(parts: Sequence[Cells]) -> Cells:
+    """For each position, the bytes of all parts one after another."""
+    return pc.binary_join_element_wise(*parts, pa.scalar(b"", pa.large_binary()))
+
+
+def grouped(cells: Cells, counts: np.ndarray) -> Cells:
+    """Each run of so many neighbouring cells as one cell."""
+    data, bounds = buffers(cells)
+    return _from_buffers(data, bounds[np.append(0, np.cumsum(counts))])
+
+
+def spread(cells: Cells, present: np.ndarray) -> Cells:
+    """The cells at the places where `present` is true, and nulls between them."""
+    return grouped(cells, present)
 
 
 def as_cells(stored: Iterable[bytes]) -> Cells:
@@ -86,7 +102,22 @@ def sizes_of(cells: Cells) -> np.ndarray:
 def buffers(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     """The cells' bytes, and the positions in them where each cell starts and the last one ends."""
     _, bounds, data = cells.buffers()
-    return np.frombuffer(data, np.uint8), np.frombuffer(bounds, np.int64, len(cells) + 1, cells.offset * 8)
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(bounds, np.int64, len(cells) + 1, cells.offset * 8)
+
+
+def varints(values: np.ndarray, signed: bool = False) -> Cells:
+    """Seven bits a byte, lowest first. In a signed one, the top bit of the first seven is the sign."""
+    values = values.astype(np.int64)
+    if signed:
+        size = np.abs(values)
+        values = size >> 6 << 7 | (values < 0) << 6 | size & 0x3F
+    lengths = 1 + np.searchsorted(1 << np.arange(7, 63, 7), values, side="right")
+    bounds = np.append(0, np.cumsum(lengths))
+    data = np.empty(bounds[-1], np.uint8)
+    for place in range(lengths.max(initial=0)):
+        long = lengths > place
+        data[bounds[:-1][long] + place] = values[long] >> 7 * place & 0x7F | (lengths[long] > place + 1) << 7
+    return _from_buffers(data, bounds)
 
 
 def read_varints(data: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

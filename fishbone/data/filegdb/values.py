@@ -19,6 +19,9 @@ _DAY = datetime.timedelta(days=1)
 
 def encode(values: pd.Series, column: Column, encoding: str) -> Cells:
     present = values.notna().to_numpy()
+    if column.kind == Kind.DOUBLE and values.dtype.kind == "i" and not values.dropna().between(-(2**53), 2**53).all():
+        message = f"有整数太长，存进双精度字段「{column.name}」会丢掉末尾的数字。请改用文本字段。"
+        raise FishBoneError("bad_argument", message)
     if column.kind in NUMBER_DTYPES:
         return fixed_cells(values.to_numpy(NUMBER_DTYPES[column.kind], na_value=0), present)
     if column.kind in (Kind.DATE, Kind.DATEONLY):
