@@ -1,0 +1,108 @@
+"""What has been said and done, as plain data. A call holds its own result, so the two are never parted."""
+
+import re
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from fishbone.agent.quoting import compact, inert, result_text, tokens
+from fishbone.result import Event, jsonable
+
+Message = dict[str, Any]
+_MAX_TURNS = 200
+_NO_RESULT = {"ok": False, "message": "对话在这里中断了，这一步没有结果。"}
+
+
+class Runner(Protocol):
+    """What the agent needs of a `Session` or a `RemoteSession`. Approving is no part of it."""
+
+    def call(self, tool: str, args: Mapping[str, Any]) -> Iterator[Event]: ...
+
+    def overview(self) -> dict[str, Any]: ...
+
+
+@dataclass
+class Call:
+    tool: str
+    args: dict[str, Any]
+    id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:12]}")
+    result: dict[str, Any] | None = None
+
+
+@dataclass
+class Step:
+    """One reply of the model."""
+
+    text: str = ""
+    thinking: str = ""
+    calls: list[Call] = field(default_factory=list)
+
+    def messages(self, *, is_brief: bool = False) -> list[Message]:
+        said: Message = {"role": "assistant", "content": self.text, "thinking": self.thinking, "tool_calls": []}
+        results = []
+        for call in self.calls:
+            name = re.sub("[^A-Za-z0-9_-]", "_", call.tool)[:64] or "_"  # servers refuse any other name
+            said["tool_calls"].append({"id": call.id, "function": {"name": name, "arguments": call.args}})
+            content = result_text(call.result or _NO_RESULT, is_brief=is_brief)
+            results.append({"role": "tool", "tool_call_id": call.id, "tool_name": name, "content": content})
+        return [said, *results]
+
+
+@dataclass
+class Turn:
+    sentence: str
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for step in self.steps for call in step.calls]
+
+    def messages(self, budget: int) -> list[Message]:
+        """The sentence and its steps. To fit, older results are shortened, then older steps left out."""
+        groups = [step.messages() for step in self.steps]
+        room = budget - tokens(self.sentence)
+        for index, step in enumerate(self.steps):
+            if sum(map(size, groups)) > room and (index < len(groups) - 1 or size(groups[-1]) > room):
+                groups[index] = step.messages(is_brief=True)
+        while len(groups) > 1 and sum(map(size, groups)) > room:
+            del groups[0]
+        return [{"role": "user", "content": self.sentence}, *(message for group in groups for message in group)]
+
+
+@dataclass
+class Conversation:
+    turns: list[Turn] = field(default_factory=list)
+
+    def note(self, tool: str, args: Mapping[str, Any], result: Mapping[str, Any]) -> None:
+        """Record a tool that the person ran without the model, so that the model knows of it."""
+        call = Call(tool, jsonable(args), result=dict(result))
+        closing = "已执行。" if result["ok"] else "没有成功。"
+        self.begin(f"（我用表单执行 {inert(tool)}）").steps += [Step(calls=[call]), Step(closing)]
+
+    def begin(self, sentence: str) -> Turn:
+        turn = Turn(sentence)
+        self.turns = [*self.turns[1 - _MAX_TURNS :], turn]
+        return turn
+
+    def before(self, turn: Turn) -> list[Turn]:
+        return [other for other in self.turns if other is not turn]
+
+    def messages(self, turn: Turn, budget: int, history_budget: int) -> list[Message]:
+        """`turn`, after as many whole earlier turns as fit."""
+        messages = turn.messages(budget)
+        room = min(history_budget, budget - size(messages))
+        for earlier in reversed(self.before(turn)):
+            part = earlier.messages(min(room, history_budget // 2))
+            room -= size(part)
+            if room < 0:
+                break
+            messages = part + messages
+        return messages
+
+
+def size(messages: list[Message]) -> int:
+    return sum(
+        8 + tokens(message["content"] + message.get("thinking", "") + compact(message.get("tool_calls", "")))
+        for message in messages
+    )

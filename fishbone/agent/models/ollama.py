@@ -1,0 +1,103 @@
+"""Ollama's own protocol: one JSON object a line."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any
+
+from fishbone.agent.conversation import Message
+from fishbone.agent.models import wire
+from fishbone.agent.profiles import Profile
+
+if TYPE_CHECKING:
+    import httpx
+
+# Ollama's default context is 4k, and overflows silently. A change of num_ctx reloads the model, so it is constant.
+OPTIONS = {"num_ctx": 16384, "num_predict": 2048, "temperature": 0.2}
+
+
+def pulled_models(response: "httpx.Response") -> set[str] | None:
+    """The names in a reply from /api/tags, or None if the server is no Ollama."""
+    try:
+        body = response.json()
+        return None if "data" in body else {model["name"].lower() for model in body["models"]}
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+async def answers(profile: Profile) -> bool:
+    """Whether the server is an Ollama."""
+    import httpx
+
+    try:
+        async with _client(profile) as client:
+            return pulled_models(await client.get("/api/tags", timeout=wire.CONNECT_SECONDS)) is not None
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise wire.unreachable(profile) from error
+    except httpx.HTTPError:
+        return False
+
+
+async def chat(profile: Profile, messages: list[Message], tools: list[dict[str, Any]]) -> AsyncIterator[wire.Piece]:
+    import httpx
+
+    body = {
+        "model": profile.model,
+        "messages": [{key: value for key, value in message.items() if key != "thinking"} for message in messages],
+        "tools": tools,
+        "stream": True,
+        "think": False,
+        "truncate": False,
+        "keep_alive": "30m",
+        "options": OPTIONS,
+    }
+    finish = None
+    try:
+        async with _client(profile) as client, client.stream("POST", "/api/chat", json=body) as response:
+            if response.status_code != 200:
+                await response.aread()
+                raise wire.refusal(profile, response.status_code, response.text)
+            if "event-stream" in response.headers.get("content-type", ""):
+                raise wire.no_such_route(profile)
+            async for line in _lines(response):
+                chunk = json.loads(line)
+                if chunk.get("error"):
+                    raise wire.refusal(profile, 200, str(chunk["error"]))
+                for piece in _pieces(chunk.get("message") or {}):
+                    yield piece
+                if chunk.get("done"):
+                    finish = chunk.get("done_reason") or "stop"
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise wire.unreachable(profile) from error
+    except httpx.TimeoutException as error:
+        raise wire.timed_out(profile) from error
+    except (httpx.HTTPError, json.JSONDecodeError) as error:
+        raise wire.cut_off() from error
+    wire.check_finish(finish)
+
+
+async def _lines(response: "httpx.Response") -> AsyncIterator[str]:
+    """Split at line feeds alone: httpx's own lines also end at characters that JSON leaves unescaped."""
+    rest = ""
+    async for text in response.aiter_text():
+        *lines, rest = (rest + text).split("\n")
+        for line in filter(str.strip, lines):
+            yield line
+    if rest.strip():
+        yield rest
+
+
+def _pieces(message: dict[str, Any]) -> list[wire.Piece]:
+    pieces: list[wire.Piece] = [
+        wire.Text(message[key], key == "thinking") for key in ("thinking", "content") if message.get(key)
+    ]
+    for call in message.get("tool_calls") or []:
+        function = call["function"]
+        pieces.append(wire.RawCall(function["name"], function.get("arguments") or {}, call.get("id") or ""))
+    return pieces
+
+
+def _client(profile: Profile) -> "httpx.AsyncClient":
+    import httpx
+
+    timeout = httpx.Timeout(wire.SILENCE_SECONDS[profile.name], connect=wire.CONNECT_SECONDS)
+    return httpx.AsyncClient(base_url=profile.root, timeout=timeout, trust_env=not profile.is_nearby)
