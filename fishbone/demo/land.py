@@ -32,7 +32,9 @@ def shape_land() -> Land:
     course = LineString(rounded(_RIVER_BENDS))
     along = np.arange(0, course.length, 40)
     river = _swath(course, along, 46 + 10 * np.sin(along / 420))
-    flood = _swath(course, along, 310 + 90 * np.sin(along / 380 + 1) + 35 * np.sin(along / 130))
+    flood = (
+        _swath(course, along, 310 + 90 * np.sin(along / 380 + 1) + 35 * np.sin(along / 130)).buffer(120).buffer(-120)
+    )
     return Land(boundary, course, *shapely.intersection([river, flood], boundary, grid_size=GRID))
 
 

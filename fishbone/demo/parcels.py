@@ -33,7 +33,7 @@ def cut_parcels(land: Land, roads: list[Road], random: Random) -> list[Parcel]:
     parcels = []
     for block in sorted(blocks, key=lambda block: _CENTRE.distance(block.centroid)):
         is_urban = town.contains(block.point_on_surface())
-        for plot in _divide(block, (45_000, 130_000) if is_urban else (130_000, 520_000), random):
+        for plot in _divide(block, (45_000, 130_000) if is_urban else (60_000, 380_000), random):
             # Shrinking and growing again drops thin tails, rounds the corners and leaves a path between neighbours.
             for shape in shapely.get_parts(plot.buffer(-11).buffer(8, quad_segs=3).simplify(0.5)):
                 if shape.area > _SMALLEST:

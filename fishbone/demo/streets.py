@@ -8,7 +8,7 @@ import shapely
 from shapely import LineString, Polygon
 
 from fishbone.demo import names
-from fishbone.demo.land import GRID, REACH, Land, bend
+from fishbone.demo.land import GRID, REACH, Land, bend, rounded
 
 WIDTHS = {"快速路": 44.0, "主干路": 36.0, "次干路": 24.0, "支路": 14.0}
 
@@ -17,6 +17,12 @@ _AVENUES = {"中山大道": 130, "迎宾大道": -1010}, {"人民大道": 170, "
 _STREETS = (-1330, -640, -250, 500, 850, 1190), (-1210, -560, -190, 530, 880, 1200)
 _LANES = (-440, -60, 320, 680), (-730, -10, 350, 700)
 _BRIDGED = (850,), (530,)
+_COUNTRY_ROADS = {
+    "张庄路": ((900, 700), (1500, 1050), (1750, 1500), (2600, 1900)),
+    "李楼路": ((-200, -1000), (-150, -1750), (-450, -2050), (-400, -2900)),
+    "王湾路": ((-1200, 400), (-1850, 450), (-2200, 750), (-3000, 700)),
+    "刘集路": ((1200, -250), (1900, -100), (2300, -250), (3100, -100)),
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ def lay_roads(land: Land) -> list[Road]:
     drafts = [(Road("环城路", "快速路", LineString(town.exterior)), land.boundary)]
     drafts += [(Road(name, "主干路", line), land.boundary) for name, line in avenues().items()]
     drafts += [(Road(name, "次干路", line), town) for name, line in zip(("滨河北路", "滨河南路"), banks, strict=True)]
+    country = land.boundary - town
+    drafts += [(Road(name, "支路", LineString(rounded(bends))), country) for name, bends in _COUNTRY_ROADS.items()]
     for axis in (0, 1):
         drafts += [
             (Road("", "次干路", _across(axis, at)), town if at in _BRIDGED[axis] else dry) for at in _STREETS[axis]
