@@ -47,7 +47,8 @@ def _environments() -> Iterator[Path]:
             yield Path(base) / folder / _DEFAULT_ENVIRONMENT
 
 
-def _registry(name: str) -> Iterator[str]:
+def _registry(name: str) -> list[str]:
+    values: list[str] = []
     if sys.platform == "win32":
         import winreg
 
@@ -58,4 +59,5 @@ def _registry(name: str) -> Iterator[str]:
                     value, _ = winreg.QueryValueEx(key, name)
             except OSError:
                 continue
-            yield str(value)
+            values.append(str(value))
+    return values

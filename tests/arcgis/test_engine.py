@@ -1,0 +1,93 @@
+import ast
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import arcpy_scripts
+from fishbone import arcgis
+from fishbone.arcgis import install
+from fishbone.errors import FishBoneError
+
+ENVIRONMENT = "bin/Python/envs/arcgispro-py3"
+
+
+@pytest.fixture(autouse=True)
+def no_arcgis(monkeypatch):
+    monkeypatch.delenv("ProgramFiles", raising=False)
+    monkeypatch.delenv("LOCALAPPDATA", raising=False)
+    monkeypatch.setattr(install, "sys", SimpleNamespace(platform="linux"))
+
+
+def python_in(folder):
+    folder.mkdir(parents=True)
+    (folder / "python.exe").touch()
+    return folder / "python.exe"
+
+
+def use_registry(monkeypatch, **hives):
+    def query(hive, name):
+        if name not in hives.get(hive, {}):
+            raise FileNotFoundError(name)
+        return str(hives[hive][name]), 1
+
+    winreg = SimpleNamespace(HKEY_CURRENT_USER="user", HKEY_LOCAL_MACHINE="machine", KEY_READ=1, KEY_WOW64_64KEY=2)
+    winreg.OpenKey, winreg.QueryValueEx = lambda hive, key, access: nullcontext(hive), query
+    monkeypatch.setitem(sys.modules, "winreg", winreg)
+    monkeypatch.setattr(install, "sys", SimpleNamespace(platform="win32"))
+
+
+def test_scripts_are_known_without_importing_arcpy():
+    assert [name for name in ("buffer", "describe", "_worker", "__init__", "") if arcgis.has_script(name)] == ["buffer"]
+    assert "arcpy" not in sys.modules
+
+
+def test_arcgis_is_chosen_only_when_asked_for_and_scripted(pro):
+    assert [arcgis.choose(engine, "buffer") for engine in ("auto", "open", "arcgis")] == ["open", "open", "arcgis"]
+    assert arcgis.choose("arcgis", "describe") == "open"
+
+
+def test_asking_for_arcgis_without_it_names_the_setting():
+    assert arcgis.choose("arcgis", "describe") == "open"
+    with pytest.raises(FishBoneError, match=r"没有找到 ArcGIS Pro.*ARCGIS_PYTHON") as raised:
+        arcgis.choose("arcgis", "buffer")
+    assert raised.value.code == "engine"
+
+
+def test_the_engine_is_restored_after_a_failure():
+    with pytest.raises(KeyError), arcgis.using("arcgis"):
+        with arcgis.using("open"):
+            assert not arcgis.is_active()
+        assert arcgis.is_active()
+        raise KeyError
+    assert not arcgis.is_active()
+
+
+def test_the_setting_comes_first_and_is_never_replaced(tmp_path, monkeypatch):
+    usual, chosen = python_in(tmp_path / "ArcGIS/Pro" / ENVIRONMENT), python_in(tmp_path / "克隆 环境")
+    monkeypatch.setenv("ProgramFiles", str(tmp_path))
+    assert arcgis.find_python() == usual
+    monkeypatch.setenv("ARCGIS_PYTHON", f'"{chosen}"')
+    assert arcgis.find_python() == chosen
+    chosen.unlink()
+    with pytest.raises(FishBoneError, match=r"克隆 环境.*不存在"):
+        arcgis.choose("arcgis", "buffer")
+
+
+def test_the_registry_gives_the_install_and_then_a_clone(tmp_path, monkeypatch):
+    own, clone = python_in(tmp_path / "Pro" / ENVIRONMENT), python_in(tmp_path / "clone")
+    machine = {"InstallDir": tmp_path / "Pro", "PythonCondaRoot": tmp_path / "Pro/bin/Python"}
+    use_registry(monkeypatch, user={"PythonCondaEnv": clone.parent}, machine=machine)
+    assert arcgis.find_python() == own
+    own.unlink()
+    assert arcgis.find_python() == clone
+
+
+@pytest.mark.parametrize("file", sorted(Path(arcpy_scripts.__file__).parent.glob("*.py")), ids=lambda file: file.name)
+def test_scripts_need_only_python_39_and_arcpy(file):
+    nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"), feature_version=(3, 9))))
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    assert {module.partition(".")[0] for module in modules} <= {"arcpy", "arcpy_scripts", *sys.stdlib_module_names}
