@@ -174,7 +174,8 @@ def buffer(
     added = [] if merging and len(bands) == 1 else [(Field("BUFF_DIST", "DOUBLE"), np.array(list(bands))[ring])]
     columns = added if merging else [*added, id_column("ORIG_FID", features, rows)]
     if not merging:
-        warn_stale_measures(features)
+        if features.geometry == "polygon":
+            warn_stale_measures(features)
         fields = [field for field in fields if field.name.upper() not in ("BUFF_DIST", "ORIG_FID")]
     table = named_apart([*carried(features, rows, fields), *columns])
     return Features.build(features.name, table, grid[source, ring], "polygon", features.crs), DISTANCE_LABELS[method]

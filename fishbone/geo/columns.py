@@ -62,5 +62,5 @@ def warn_stale_measures(features: Features) -> None:
     if names:
         warn(
             "stale_measure",
-            f"「{features.name}」的字段 {listing(names)} 仍是原图形的数值，与结果中的图形不符。汇总前请重新计算面积或长度。",
+            f"「{features.name}」的字段 {listing(names)} 仍是原图形的数值，与结果不符。汇总前请重算面积或长度。",
         )

@@ -186,6 +186,6 @@ def align(features: Features, to: Features) -> Features:
     aligned = project(features, to.crs)
     warn(
         "crs_differs",
-        f"「{features.name}」的坐标系是 {crs_label(features.crs)}，已换算到「{to.name}」的 {crs_label(to.crs)} 再计算。",
+        f"「{features.name}」是 {crs_label(features.crs)}，已换算到「{to.name}」的 {crs_label(to.crs)} 再计算。",
     )
     return aligned

@@ -1,5 +1,6 @@
 """Reading, identifying and naming coordinate systems."""
 
+import math
 import re
 import unicodedata
 from contextlib import suppress
@@ -56,10 +57,10 @@ def datum_name(crs: CRS) -> str:
     """A key of `DATUMS`, or else the datum's own name."""
     crs = horizontal(crs)
     name = crs.datum.name if crs.datum else ""
+    semi_major = crs.ellipsoid.semi_major_metre if crs.ellipsoid else None
     for label, datum in DATUMS.items():
-        if crs.ellipsoid and crs.ellipsoid.semi_major_metre == datum.semi_major:
-            if re.search(datum.pattern, _squeeze(name)):
-                return label
+        if semi_major == datum.semi_major and re.search(datum.pattern, _squeeze(name)):
+            return label
     return name
 
 
@@ -70,7 +71,8 @@ def _definition(crs: CRS) -> tuple[str, dict[str, float], float]:
     unit = crs.axis_info[0].unit_conversion_factor
     if operation is None:
         return "", {}, unit
-    return operation.method_name, {p.code: p.value * p.unit_conversion_factor for p in operation.params}, unit
+    numbers = [each for each in operation.params if not isinstance(each.value, str)]
+    return operation.method_name, {each.code: float(each.value) * each.unit_conversion_factor for each in numbers}, unit
 
 
 def gauss_kruger(crs: CRS) -> tuple[float, float] | None:
@@ -79,7 +81,7 @@ def gauss_kruger(crs: CRS) -> tuple[float, float] | None:
     origin_and_scale = [values.get(code) for code in ("8801", "8807", "8805")]
     if method != "Transverse Mercator" or unit != 1 or origin_and_scale != [0, 0, 1]:
         return None
-    return round(values["8802"] * 57.29577951308232, 8), values["8806"]
+    return round(math.degrees(values["8802"]), 8), values["8806"]
 
 
 def _zone_code(datum: str, width: int, meridian: float, prefixed: bool) -> int | None:

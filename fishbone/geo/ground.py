@@ -57,7 +57,7 @@ class Distances:
         if self._projection is None:
             return shapely.distance(self._ours[ours], self._theirs[theirs]) * self._unit
         ends = shapely.get_coordinates(shapely.shortest_line(self._ours[ours], self._theirs[theirs]))
-        lon, lat = self._projection(*ends.T, inverse=True)
+        lon, lat = self._projection(ends[:, 0], ends[:, 1], inverse=True)
         return self._geod.inv(lon[::2], lat[::2], lon[1::2], lat[1::2])[2]
 
     def within(self, metres: float | np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

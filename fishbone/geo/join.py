@@ -48,7 +48,7 @@ def _largest_overlap(features: Features, overlay: Features, by: Sequence[str]) -
     if dimension == 0 or dimension_of(overlay) < dimension:
         raise FishBoneError(
             "bad_argument",
-            f"「{features.name}」与「{overlay.name}」之间没有可比较的重叠面积或长度。请改用 intersects，或检查图层是否写反。",
+            f"「{features.name}」与「{overlay.name}」没有重叠的面积或长度。请改用 intersects，或对调图层。",
         )
     ours, theirs = meeting_pairs(features.shapes, overlay.shapes)
     pieces = common_parts(features.shapes[ours], overlay.shapes[theirs], dimension, tolerance(features))

@@ -53,7 +53,7 @@ def to_lonlat(features: Features, points: np.ndarray, rows: np.ndarray) -> tuple
 
 def _distortion(crs: CRS, extent: np.ndarray, kind: Kind) -> float:
     """How far an area, or the square of a length, on the plane is from that on the ground, at worst."""
-    x, y = (grid.ravel() for grid in np.meshgrid(np.linspace(*extent[::2], 5), np.linspace(*extent[1::2], 5)))
+    x, y = (grid.ravel() for grid in np.meshgrid(*np.linspace(extent[:2], extent[2:], 5).T))
     unproject, geod, step = transformer(crs, own_lonlat(crs)).transform, geod_of(crs), 10 / unit_size(crs)
     columns = []
     for end in (unproject(x + step, y), unproject(x, y + step)):

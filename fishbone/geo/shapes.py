@@ -54,7 +54,8 @@ def make_usable(features: Features) -> Features:
     lost = invalid & is_blank(shapes)
     shapes[lost] = None
     ids = features.table.index
-    message = f"「{features.name}」有 {invalid.sum()} 个图形无效（如自相交），已按修复后的图形计算，编号：{listing(ids[invalid])}。"
+    message = f"「{features.name}」有 {invalid.sum()} 个图形无效（如自相交），已按修复后的图形计算，"
+    message += f"编号：{listing(ids[invalid])}。"
     if lost.any():
         message += f"其中 {listing(ids[lost])} 修复后没有图形。"
     warn("invalid_geometry", message)
@@ -90,7 +91,7 @@ def meeting_pairs(ours: np.ndarray, theirs: np.ndarray, within: float | np.ndarr
     test = {"predicate": "intersects"} if within is None else {"predicate": "dwithin", "distance": within}
     # The side that queries is the one that GEOS prepares, which pays when it has the more detailed shapes.
     detail = [shapely.get_num_coordinates(shapes).sum() / max(len(shapes), 1) for shapes in (ours, theirs)]
-    if detail[1] > detail[0] and np.ndim(within) == 0:
+    if detail[1] > detail[0] and not isinstance(within, np.ndarray):
         pairs = shapely.STRtree(ours).query(theirs, **test)[::-1]
     else:
         pairs = shapely.STRtree(theirs).query(ours, **test)

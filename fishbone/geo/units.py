@@ -123,8 +123,5 @@ def parse_distance(value: str | float) -> float:
     metres = _metres(text) if len(text) <= 60 else None
     if metres is not None and math.isfinite(metres):
         return metres
-    if re.search(r"度|°|deg|dd$", text):
-        problem = "是角度，它对应的地面距离随位置而变"
-    else:
-        problem = "不是距离"
+    problem = "是角度，它对应的地面距离随位置而变" if re.search(r"度|°|deg|dd$", text) else "不是距离"
     raise FishBoneError("bad_argument", f"「{excerpt(value)}」{problem}。请写数字加长度单位，如 500米、1.5公里。")
