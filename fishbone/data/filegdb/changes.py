@@ -1,4 +1,4 @@
-"""The four ways in which a stored table changes. Each leaves the table's indexes true."""
+"""The ways in which a stored table changes. Each leaves the table's indexes true."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -18,7 +18,7 @@ def set_cells(table: Table, layout: Layout, ids: np.ndarray, new: Mapping[str, C
     sorted_ids = ids[order]
 
     def blocks() -> Iterator[Rows]:
-        for block_ids, cells in table.cells():
+        for block_ids, cells in table.cells(exact=True):
             first, last = np.searchsorted(sorted_ids, [block_ids[0], block_ids[-1] + 1])
             picks = np.arange(len(block_ids))
             picks[np.searchsorted(block_ids, sorted_ids[first:last])] = len(block_ids) + np.arange(last - first)

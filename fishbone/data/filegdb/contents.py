@@ -119,7 +119,6 @@ def domain_of(item: Item) -> Domain:
 
 
 def _field(catalog: Catalog, item: Item, column: Column) -> Field:
-    domain = catalog.get(name, "domain") if (name := _domain_name(item, column)) else None
     return Field(
         column.name,
         "BLOB" if column.kind == Kind.RASTER else cast(FieldType, column.kind.name),
@@ -127,8 +126,17 @@ def _field(catalog: Catalog, item: Item, column: Column) -> Field:
         _alias(item.field_info(column.name).findtext("AliasName") or column.alias, column.name),
         column.nullable,
         is_editable(item, column),
-        domain_of(domain) if domain else None,
+        _domain(catalog, item, column),
     )
+
+
+def _domain(catalog: Catalog, item: Item, column: Column) -> Domain | None:
+    subtypes = item.xml.findall("Subtypes/*")
+    if subtypes and item.text("SubtypeFieldName").casefold() == column.name.casefold():
+        codes = [(int(one.findtext("SubtypeCode", "0")), one.findtext("SubtypeName", "")) for one in subtypes]
+        return Domain("子类型", tuple(codes))
+    domain = catalog.get(name, "domain") if (name := _domain_name(item, column)) else None
+    return domain_of(domain) if domain else None
 
 
 def _domain_name(item: Item, column: Column) -> str:

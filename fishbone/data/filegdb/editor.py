@@ -37,8 +37,14 @@ class TableEditor:
         self._item = self._catalog.find(name)
         self._table = self._catalog.table(self._item.name)
 
-    def check_can(self, action: Action, field_names: Sequence[str] = ()) -> None:
-        """Raise if the action is not safe. Only reads. Name no field for a change of alias, which any field allows."""
+    def check_can(
+        self, action: Action, field_names: Sequence[str] = (), *, new_name: str | None = None, alias: str | None = None
+    ) -> None:
+        """Refuse now what the method called `action` would refuse for these fields. Nothing is written."""
+        if alias is not None:
+            _check_alias(alias)
+            # Any field may be given an alias, even one that must keep its name.
+            field_names = [name for name in field_names if new_name not in (None, name)]
         check_can_edit(self._catalog, self._item, self._table, action, field_names)
 
     def add_fields(self, fields: Sequence[Field]) -> None:
@@ -56,14 +62,14 @@ class TableEditor:
         self._define(xml)
 
     def alter_field(self, name: str, *, new_name: str | None = None, alias: str | None = None) -> None:
-        self.check_can("alter_field", [name] if new_name not in (None, name) else [])
+        self.check_can("alter_field", [name], new_name=new_name, alias=alias)
         column, xml = self._table.layout[name], self._item.definition
         if new_name and new_name != name:
             column = replace(column, name=new_name, alias=new_name if column.alias == name else column.alias)
             xml = definition.with_field_renamed(xml, name, new_name)
             indexes.rename_field(self._table, name, new_name)
         if alias is not None:
-            column = replace(column, alias=_checked_alias(alias))
+            column = replace(column, alias=alias)
             xml = definition.with_field_alias(xml, column)
         changes.set_layout(self._table, self._table.layout.replacing(name, column))
         self._define(xml)
@@ -106,6 +112,7 @@ class TableEditor:
         if field.type in ("OID", "GLOBALID"):
             message = f"不能添加 {field.type} 类型的字段「{field.name}」。请改用 LONG 或 GUID 类型。"
             raise FishBoneError("unsupported", message)
+        _check_alias(field.alias)
         kind = Kind.SHORT if field.type == "BOOLEAN" else Kind[field.type]
         if kind in _OLDER_KINDS and not any(column.kind in _OLDER_KINDS for column in self._table.layout.columns):
             kind = _OLDER_KINDS[kind]
@@ -114,7 +121,7 @@ class TableEditor:
         length = (field.length or _UNLIMITED_TEXT) if kind == Kind.TEXT else 0
         if length >= 2**31:
             raise FishBoneError("bad_argument", f"字段「{field.name}」的长度过大。请改用不超过 2147483647 的长度。")
-        return Column.new(field.name, _checked_alias(field.alias), kind, length, field.nullable)
+        return Column.new(field.name, field.alias, kind, length, field.nullable)
 
     def _domain_name(self, field: Field) -> str:
         if field.domain is None:
@@ -139,8 +146,7 @@ class TableEditor:
             self._item = self._catalog.find(self._item.name)
 
 
-def _checked_alias(alias: str) -> str:
+def _check_alias(alias: str) -> None:
     if len(alias.encode("utf-16-le", "replace")) > 2 * 255 or re.search(r"[\0-\x1f\ud800-\udfff\ufffe\uffff]", alias):
         message = f"「{excerpt(alias)}」不能用作别名：最多 255 个字，且不能含有换行等控制字符。请换一个别名。"
         raise FishBoneError("bad_argument", message)
-    return alias

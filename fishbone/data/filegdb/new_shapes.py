@@ -35,7 +35,9 @@ def encode_shapes(shapes: np.ndarray, layout: Layout, space: Space) -> Encoded:
     if kind == _POLYGON:
         filled = shapely.orient_polygons(filled, exterior_cw=True)
     axes = ["X", "Y", *"Z" * layout.has_z, *"M" * layout.has_m]
-    coordinates, owner = shapely.get_coordinates(filled, layout.has_z, True, include_m=layout.has_m)
+    coordinates, owner = shapely.get_coordinates(
+        filled, include_z=layout.has_z, include_m=layout.has_m, return_index=True
+    )
     if layout.has_z:
         coordinates[np.isnan(coordinates[:, 2]), 2] = 0
     counts = np.bincount(owner, minlength=len(filled))

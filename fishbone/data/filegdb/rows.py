@@ -24,7 +24,8 @@ class Rows:
     ids: np.ndarray
     records: Cells
 
-    def split(self, columns: Sequence[Column]) -> dict[str, Cells]:
+    def split(self, columns: Sequence[Column], exact: bool) -> dict[str, Cells]:
+        """Bytes after a row's last cell may be skipped in reading, but not if it is to be written again: `exact`."""
         data, bounds = buffers(self.records)
         heads = bounds[:-1] + 4
         cursor = heads + (sum(column.nullable for column in columns) + 7) // 8
@@ -41,11 +42,11 @@ class Rows:
             else:
                 cursor[stored] += column.cell_size
             cuts.append(cursor)
-        edges = np.append(np.column_stack(cuts[:-1]), bounds[-1])
-        if (cursor != bounds[1:]).any() or (np.diff(edges) < 0).any():
+        edges = np.append(np.column_stack(cuts), bounds[-1])
+        if (np.diff(edges) < 0).any() or (exact and (cursor != bounds[1:]).any()):
             raise ValueError("cells do not end where their row ends")
         pieces = _from_buffers(data, edges)
-        firsts = np.arange(len(heads)) * (len(columns) + 1)
+        firsts = np.arange(len(heads)) * len(cuts)
         return {column.name: pieces.take(firsts + place) for place, column in enumerate(columns, 1)}
 
 

@@ -18,13 +18,14 @@ def stored_boxes(table: Table) -> tuple[np.ndarray, np.ndarray]:
     ids, boxes = [np.empty(0, np.int64)], [np.empty((0, 4))]
     if (column := table.layout.shape) and column.space:
         for block_ids, cells in table.cells():
-            places, found = boxes_of(cells[column.name], column.space)
+            with table.reading():
+                places, found = _boxes_of(cells[column.name], column.space)
             ids.append(block_ids[places])
             boxes.append(found)
     return np.concatenate(ids), np.concatenate(boxes)
 
 
-def boxes_of(cells: Cells, space: Space) -> tuple[np.ndarray, np.ndarray]:
+def _boxes_of(cells: Cells, space: Space) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the shapes that are not empty, and the boxes stored at their heads."""
     data, bounds = buffers(cells)
     places = np.flatnonzero(np.diff(bounds) > 2)
@@ -49,5 +50,7 @@ def boxes_of(cells: Cells, space: Space) -> tuple[np.ndarray, np.ndarray]:
     x = np.where(point, first - 1, read(boxed))
     y = read(filled) - point
     corners = np.column_stack([x, y, x + read(boxed), y + read(boxed)])[filled]
+    if (corners[:, 2:] < corners[:, :2]).any() or not 0 < space.lattice["XYSCALE"] < np.inf:
+        raise ValueError("a box is inside out")
     origin = [space.lattice["XORIGIN"], space.lattice["YORIGIN"]] * 2
     return places[filled], corners / space.lattice["XYSCALE"] + origin

@@ -24,13 +24,14 @@ class Table:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._reading(), path.open("rb") as file:
+        with self.reading(), path.open("rb") as file:
             self._version, _, _, self._constants, _, start = _HEADER.unpack(file.read(_HEADER.size))
-            if self._version not in (3, 4):
-                raise ValueError("unknown table version")
+            end = path.stat().st_size
+            if self._version not in (3, 4) or start > end:
+                raise ValueError("not the header of a table")
             file.seek(start)
             size = int.from_bytes(file.read(4), "little")
-            self.layout = Layout.parse(file.read(min(size, path.stat().st_size)))
+            self.layout = Layout.parse(file.read(min(size, end)))
 
     @property
     def has_64_bit_ids(self) -> bool:
@@ -41,22 +42,22 @@ class Table:
 
     def last_id(self) -> int:
         """The highest id ever given out; ids of deleted rows are not used again."""
-        with self._reading(), self.sibling("gdbtablx").open("rb") as file:
+        with self.reading(), self.sibling("gdbtablx").open("rb") as file:
             return int(struct.unpack("<8xI", file.read(12))[0])
 
     def ids(self) -> np.ndarray:
-        with self._reading():
+        with self.reading():
             return self._offsets()[0]
 
     def blocks(self) -> Iterator[Rows]:
         """All rows, a few megabytes at a time."""
-        with self._reading(), self.path.open("rb") as file:
+        with self.reading(), self.path.open("rb") as file:
             ids, offsets = self._offsets()
             end = os.fstat(file.fileno()).st_size
             records: list[bytes] = []
             done = held = 0
             for offset in offsets.tolist():
-                file.seek(offset)
+                file.seek(min(offset, end))
                 head = file.read(4)
                 size = int.from_bytes(head, "little")
                 if offset + 4 + size > end:
@@ -69,23 +70,21 @@ class Table:
             if records:
                 yield Rows(ids[done:], as_cells(records))
 
-    def cells(self) -> Iterator[tuple[np.ndarray, dict[str, Cells]]]:
+    def cells(self, exact: bool = False) -> Iterator[tuple[np.ndarray, dict[str, Cells]]]:
         """The ids and the columns of each block of rows."""
-        with self._reading():
+        with self.reading():
             for rows in self.blocks():
-                yield rows.ids, rows.split(self.layout.columns)
+                yield rows.ids, rows.split(self.layout.columns, exact)
 
     def records(self, *names: str) -> dict[int, dict[str, Any]]:
         """The values of a small table by row id: of the named columns, or of all."""
-        found = {}
-        with self._reading():
+        found: dict[int, dict[str, Any]] = {}
+        with self.reading():
             columns = {name: self.layout[name] for name in names or (column.name for column in self.layout.columns)}
             for ids, cells in self.cells():
-                for place, row_id in enumerate(ids.tolist()):
-                    found[row_id] = {
-                        name: decode(cells[column.name][place].as_py(), column.kind, self.layout.encoding)
-                        for name, column in columns.items()
-                    }
+                for name, column in columns.items():
+                    for row, cell in zip(ids.tolist(), cells[column.name].to_pylist(), strict=True):
+                        found.setdefault(row, {})[name] = decode(cell, column.kind, self.layout.encoding)
         return found
 
     def rewrite(self, layout: Layout, blocks: Iterable[Rows]) -> None:
@@ -140,7 +139,8 @@ class Table:
         self.sibling("gdbtablx").write_bytes(head + body + _page_map(pages, last_id))
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
+        """Turns the errors that damaged bytes cause into a message."""
         try:
             yield
         except (FileNotFoundError, NotADirectoryError, struct.error, ValueError, LookupError, OverflowError) as error:
