@@ -65,12 +65,13 @@ def lonlat_transformer(crs: CRS) -> Transformer:
 
 
 def moved(shapes: np.ndarray, move: Move) -> np.ndarray:
-    """New shapes with `move` applied to all x and y at once. Heights stay."""
-    has_z = bool(shapely.has_z(shapes).any())
-    points = shapely.get_coordinates(shapes, include_z=has_z)
+    """New shapes with `move` applied to all x and y at once. Heights stay; M values do not."""
+    points = shapely.get_coordinates(shapes, include_z=bool(shapely.has_z(shapes).any()))
     if len(points):
         points[:, 0], points[:, 1] = move(points[:, 0].copy(), points[:, 1].copy())
-    return shapely.set_coordinates(shapes.copy(), points)
+    shapes, both = shapes.copy(), shapely.has_z(shapes) & shapely.has_m(shapes)
+    shapes[both] = shapely.force_3d(shapely.force_2d(shapes[both]))  # Shapely would blank their heights
+    return shapely.set_coordinates(shapes, points)
 
 
 def _inside(x: float, y: float, *boxes: tuple[float, float, float, float]) -> bool:

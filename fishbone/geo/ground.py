@@ -9,7 +9,7 @@ from pyproj import Proj
 from fishbone.geo.crs import moved, own_lonlat, transformer
 from fishbone.geo.features import Features
 from fishbone.geo.measure import choose_method, geod_of, to_lonlat, unit_size
-from fishbone.geo.shapes import is_blank, meeting_pairs
+from fishbone.geo.shapes import is_blank, is_polygon, meeting_pairs
 
 DISTANCE_LABELS = {"plane": "平面距离", "ellipsoid": "椭球面距离"}
 # An edge that is straight in one system is curved in another, but by only about 2 cm over this many metres.
@@ -54,9 +54,23 @@ class Distances:
 
     def between(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         """The distance for each pair of positions."""
+        sides = [(self._ours, ours), (self._theirs, theirs)]
+        # GEOS indexes the first shape of a pair, and for distances only if it is a line.
+        sides.sort(key=lambda side: -shapely.get_num_coordinates(side[0])[side[1]].sum())
+        (detailed, rows), (others, other_rows) = sides
+        outlines = np.where(is_polygon(detailed), shapely.boundary(detailed), detailed)
+        shapely.prepare([detailed, outlines])
+        apart = ~shapely.intersects(detailed[rows], others[other_rows])
+        links = shapely.shortest_line(outlines[rows[apart]], others[other_rows[apart]])
+        shapely.destroy_prepared(detailed)
+        distances = np.zeros(len(rows))
+        distances[apart] = self._lengths(links)
+        return distances
+
+    def _lengths(self, links: np.ndarray) -> np.ndarray:
         if self._projection is None:
-            return shapely.distance(self._ours[ours], self._theirs[theirs]) * self._unit
-        ends = shapely.get_coordinates(shapely.shortest_line(self._ours[ours], self._theirs[theirs]))
+            return shapely.length(links) * self._unit
+        ends = shapely.get_coordinates(links)
         lon, lat = self._projection(ends[:, 0], ends[:, 1], inverse=True)
         return self._geod.inv(lon[::2], lat[::2], lon[1::2], lat[1::2])[2]
 
@@ -70,14 +84,17 @@ class Distances:
             rho = np.hypot(*np.nan_to_num(np.abs(shapely.bounds(self._ours))).reshape(-1, 2, 2).max(axis=1).T)
             angle = np.minimum(np.arctan(rho / diameter) + 1.01 * limit / diameter, np.pi / 2 - 1e-9)
             reach = diameter * np.tan(angle) - rho
-        ours, theirs = meeting_pairs(self._ours, self._theirs, reach)
+        boxes = shapely.box(*(shapely.bounds(self._ours) + reach[:, None] * [-1, -1, 1, 1]).T)
+        ours, theirs = meeting_pairs(boxes, self._theirs)
         distances = self.between(ours, theirs)
         near = distances <= limit[ours]
         return ours[near], theirs[near], distances[near]
 
     def closest(self, metres: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `within`, but only the nearest for each of ours; of equally near ones, the first."""
-        ours, theirs = shapely.STRtree(self._theirs).query_nearest(self._ours, all_matches=False)
+        # The nearest bounding box is quick to find, and the nearest shape is no farther than the shape in it.
+        tree = shapely.STRtree(shapely.envelope(self._theirs))
+        ours, theirs = tree.query_nearest(shapely.envelope(self._ours), all_matches=False)
         limit = np.zeros(len(self._ours))
         limit[ours] = np.minimum(self.between(ours, theirs), np.inf if metres is None else metres)
         ours, theirs, distances = self.within(limit)

@@ -14,6 +14,7 @@ from fishbone.geo.features import GEOMETRY_LABELS, Features, Geometry
 from fishbone.geo.shapes import (
     dimension_of,
     is_blank,
+    is_polygon,
     keep_dimension,
     make_usable,
     meeting_pairs,
@@ -32,8 +33,7 @@ def flat_overlay(overlay: Features, features: Features) -> Features:
 def well_inside(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """For each pair, whether `inner` is inside the polygon `outer` and clear of its edge. Far cheaper than cutting."""
     a, b = shapely.bounds(inner), shapely.bounds(outer)
-    inside = (a[:, :2] > b[:, :2]).all(axis=1) & (a[:, 2:] < b[:, 2:]).all(axis=1)
-    inside &= np.isin(shapely.get_type_id(outer), (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON))
+    inside = (a[:, :2] > b[:, :2]).all(axis=1) & (a[:, 2:] < b[:, 2:]).all(axis=1) & is_polygon(outer)
     shapely.prepare(outer[inside])
     inside[inside] = shapely.contains_properly(outer[inside], inner[inside])
     shapely.destroy_prepared(outer)

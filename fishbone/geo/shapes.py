@@ -19,6 +19,10 @@ def is_blank(shapes: np.ndarray) -> np.ndarray:
     return shapely.is_missing(shapes) | shapely.is_empty(shapes)
 
 
+def is_polygon(shapes: np.ndarray) -> np.ndarray:
+    return np.isin(shapely.get_type_id(shapes), (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON))
+
+
 def tolerance(features: Features) -> float:
     """The XY tolerance in the layer's own units."""
     if features.crs is None and (np.nan_to_num(np.abs(shapely.bounds(features.shapes))) <= 180).all():
@@ -86,12 +90,12 @@ def keep_dimension(shapes: np.ndarray, dimension: int | np.ndarray, thinnest: fl
     return gather(parts[kept], owners[kept], len(shapes))
 
 
-def meeting_pairs(ours: np.ndarray, theirs: np.ndarray, within: float | np.ndarray | None = None) -> np.ndarray:
+def meeting_pairs(ours: np.ndarray, theirs: np.ndarray, within: float | None = None) -> np.ndarray:
     """Positions (ours, theirs) of the shapes that meet, or lie `within` a distance, in order."""
     test = {"predicate": "intersects"} if within is None else {"predicate": "dwithin", "distance": within}
     # The side that queries is the one that GEOS prepares, which pays when it has the more detailed shapes.
     detail = [shapely.get_num_coordinates(shapes).sum() / max(len(shapes), 1) for shapes in (ours, theirs)]
-    if detail[1] > detail[0] and not isinstance(within, np.ndarray):
+    if detail[1] > detail[0]:
         pairs = shapely.STRtree(ours).query(theirs, **test)[::-1]
     else:
         pairs = shapely.STRtree(theirs).query(ours, **test)

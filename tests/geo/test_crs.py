@@ -95,3 +95,9 @@ def test_align_says_what_it_did():
     for pair in ((grid, bare), (bare, grid)):
         with refused("missing_crs", "「乙」没有坐标系"):
             align(*pair)
+
+
+def test_heights_survive_when_m_values_are_dropped():
+    with collect_warnings() as warnings:
+        (line,) = project(layer(["LINESTRING ZM (117 40 5 1, 117.1 40 6 2)"], 4490), CRS.from_epsg(4527)).shapes
+    assert ([z for _, _, z in line.coords], codes(warnings)) == ([5, 6], ["m_dropped"])

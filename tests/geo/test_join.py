@@ -104,3 +104,15 @@ def test_nothing_to_join(match, crs, shapes):
 def test_refusals(match, distance):
     with refused("bad_argument"):
         spatial_join(HOMES, ZONES, match=match, distance=distance)
+
+
+@pytest.mark.parametrize("crs", [4527, 4490])
+def test_distances_between_shapes_agree_with_plain_geos(crs):
+    random = np.random.default_rng(2)
+    lines = layer(shapely.linestrings(random.uniform(0, 3000, (40, 1, 2)) + random.uniform(0, 300, (40, 3, 2))))
+    discs = layer(shapely.buffer(shapely.points(random.uniform(0, 3000, (15, 2))), random.uniform(10, 400, 15)))
+    for a, b in ((lines, discs), (discs, lines)):
+        truth = shapely.distance(a.shapes[:, None], b.shapes)
+        a, b = in_crs(a, crs), in_crs(b, crs)
+        assert column(spatial_join(a, b, match="closest")[0], "NEAR_DIST") == pytest.approx(truth.min(axis=1), abs=0.01)
+        assert column(spatial_join(a, b, distance=250)[0], "Join_Count") == list((truth <= 250).sum(axis=1))
