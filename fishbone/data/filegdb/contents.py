@@ -1,5 +1,6 @@
 """Questions about a geodatabase that only read it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +67,9 @@ def crs_of(wkt: str, name: str) -> CRS | None:
     if not wkt or wkt.startswith("{"):
         return None
     try:
-        return CRS.from_wkt(wkt)
+        # With an AUTHORITY, PROJ takes Esri's easting-first axes literally and no longer knows the system.
+        crs = CRS.from_wkt(re.sub(r",AUTHORITY\[[^\]]*\]", "", wkt))
+        return CRS.from_epsg(code) if (code := crs.to_epsg(min_confidence=90)) else crs
     except CRSError as error:
         raise FishBoneError(
             "bad_file", f"「{name}」的坐标系定义无法识别。请在 ArcGIS 中重新定义它的坐标系。"

@@ -100,7 +100,7 @@ def write_class(gdb, name, geometries, columns=None, kind="MultiPolygon", crs=GA
         "OpenFileGDB",
         geometry_name="SHAPE",
         geometry_type=kind,
-        crs=crs.to_wkt(),
+        crs=crs and crs.to_wkt(),
         append=True,
         layer_options={"CREATE_SHAPE_AREA_AND_LENGTH_FIELDS": "YES", **options},
     )

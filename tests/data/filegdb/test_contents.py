@@ -4,8 +4,10 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyproj import CRS
 
 from fishbone.data import filegdb
+from fishbone.data.filegdb.contents import crs_of
 from fishbone.geo.fields import Domain
 from tests.data.filegdb.support import refused
 
@@ -83,3 +85,10 @@ def test_a_cleaned_name_is_valid(name, role):
     cleaned = filegdb.clean_name(name, role)
     filegdb.check_name(cleaned, role)
     assert filegdb.clean_name(cleaned, role) == cleaned
+
+
+def test_a_local_system_that_kept_a_standard_name_keeps_its_own_meridian():
+    wkt = CRS.from_epsg(4549).to_wkt("WKT1_ESRI").replace("120.0", "120.5")[:-1] + ',AUTHORITY["EPSG",4549]]'
+    crs = crs_of(wkt, "地方坐标系")
+    assert crs.to_epsg() is None
+    assert 120.5 in [parameter.value for parameter in crs.coordinate_operation.params]

@@ -51,11 +51,15 @@ def test_a_class_is_added_to_a_new_dataset_on_partial_copies(esri_gdb, source):
 
 
 @pytest.mark.parametrize(("source", "dataset"), [("featuredataset", "fd1"), ("campus", "NetWork_wy")])
-def test_a_class_is_added_to_esris_dataset_on_a_partial_copy(esri_gdb, campus, source, dataset):
+@pytest.mark.parametrize("inherit", [False, True])
+@pytest.mark.filterwarnings("ignore:'crs' was not provided")
+def test_a_class_is_added_to_esris_dataset_on_a_partial_copy(esri_gdb, campus, source, dataset, inherit):
     gdb = campus if source == "campus" else esri_gdb(source)
     before = layers(gdb)
     with staged(gdb, "地块") as copy:
-        write_class(copy, "地块", [box(1, 1, 2, 2)], crs=filegdb.dataset_crs(copy, dataset), FEATURE_DATASET=dataset)
+        crs = None if inherit else filegdb.dataset_crs(copy, dataset)
+        write_class(copy, "地块", [box(1, 1, 2, 2)], crs=crs, FEATURE_DATASET=dataset)
+    assert pyogrio.read_info(gdb, "地块")["crs"] == {"fd1": "EPSG:4326", "NetWork_wy": "EPSG:2435"}[dataset]
     assert Entry("地块", "feature_class", dataset) in filegdb.entries(gdb)
     assert (layers(gdb), ids(gdb, "地块")) == (sorted([*before, "地块"]), [1])
 
@@ -154,3 +158,10 @@ def test_a_class_goes_only_into_a_dataset_with_its_crs(esri_gdb):
         filegdb.copy_item(gdb, "fd1_lyr1", gdb, "副本", "fd2")
     filegdb.copy_item(gdb, "fd1_lyr1", gdb, "副本", "FD1")
     assert tree(gdb)["\\fd1\\副本"] == "\\fd1"
+
+
+def test_esris_and_gdals_spelling_of_a_crs_are_the_same(campus, empty):
+    assert filegdb.dataset_crs(campus, "NetWork_wy").to_epsg() == 2435
+    filegdb.create_dataset(empty, "校园", CRS.from_epsg(2435))
+    filegdb.copy_item(campus, "AllRoad_wy", empty, "道路", "校园")
+    assert tree(empty)["\\校园\\道路"] == "\\校园"
