@@ -38,13 +38,16 @@ class ShapefileEditor:
     def check_can(
         self, action: str, field_names: Sequence[str] = (), *, new_name: str | None = None, alias: str | None = None
     ) -> None:
-        """Refuse now what the method called `action` would refuse for these fields. Nothing is written."""
+        """Refuse now what the method called `action` would refuse for these fields. Nothing is written.
+
+        `alter_field` without a field name asks about setting an alias alone.
+        """
         schema.check_encoding(self._shp, self._encoding)
         fields = self._fields()
         stored = [field.name for field in fields]
         if twice := [name for name in field_names if stored.count(name) > 1]:
             raise FishBoneError("ambiguous", f"「{self._shp.name}」有多个字段都叫「{twice[0]}」。{_USE_GDB}")
-        if alias:
+        if alias or (action == "alter_field" and not field_names):
             raise FishBoneError("unsupported", f"Shapefile「{self._shp.name}」存不了字段别名。{_USE_GDB}")
         if new_name is not None:
             _name_bytes(self._shp, new_name, self._encoding)
@@ -204,5 +207,5 @@ def _name_bytes(shp: Path, name: str, encoding: str) -> bytes:
     taken = [field.name for field in schema.stored_fields(shp, encoding)]
     suggestion = short_names([*taken, name], encoding)[name]
     chinese = NAME_BYTES // size if (size := len("字".encode(encoding, "ignore"))) else 0
-    cause = f"「{shp.name}」是 {encoding} 编码，字段名最长 {NAME_BYTES} 字节（{chinese} 个汉字），存不下「{excerpt(name)}」。"
-    raise FishBoneError("bad_argument", f"{cause}请改用短一些的名称，如「{suggestion}」。")
+    cause = f"「{shp.name}」是 {encoding} 编码，字段名最长 {NAME_BYTES} 字节（{chinese} 个汉字）"
+    raise FishBoneError("bad_argument", f"{cause}，存不下「{excerpt(name)}」。请改用短一些的名称，如「{suggestion}」。")

@@ -1,0 +1,43 @@
+"""A table as people keep it, read into typed columns."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from fishbone.data.tables.columns import typed_column
+from fishbone.data.tables.dat import read_dat
+from fishbone.data.tables.delimited import read_delimited
+from fishbone.data.tables.grid import Grid
+from fishbone.data.tables.layout import find_table
+from fishbone.data.tables.sheet import read_sheet
+from fishbone.errors import FishBoneError
+from fishbone.geo.features import Features
+from fishbone.geo.fields import Field
+
+
+def read_table(path: Path, sheet: str = "") -> Features:
+    """A .csv, .tsv, .txt, .xlsx or CASS .dat file. Each row's id is its row number as Excel shows it."""
+    name, suffix = path.stem, path.suffix.lower()
+    try:
+        if suffix == ".dat":
+            columns, numbers = read_dat(path)
+        elif suffix == ".xlsx":
+            title, grid = read_sheet(path, sheet)
+            name = title if sheet else name
+            columns, numbers = _columns(grid)
+        else:
+            columns, numbers = _columns(read_delimited(path))
+    except FileNotFoundError as error:
+        raise FishBoneError("not_found", f"找不到「{path.name}」。请核对文件名。") from error
+    except PermissionError as error:
+        raise FishBoneError("locked", f"「{path.name}」被别的程序占用，或没有读取权限。请关闭它后重试。") from error
+    features = Features.build(name, columns)
+    return replace(features, table=features.table.set_axis(pd.Index(numbers, dtype="int64")))
+
+
+def _columns(grid: Grid) -> tuple[dict[Field, list[object]], list[int]]:
+    names, rows = find_table(grid)
+    numbers = [number for number, _ in rows]
+    typed = (typed_column(grid.name, name, [cells[i] for _, cells in rows], numbers) for i, name in enumerate(names))
+    return dict(typed), numbers
