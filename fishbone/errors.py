@@ -67,5 +67,5 @@ def listing(items: Iterable[object], limit: int = 12) -> str:
 
 def excerpt(value: object, limit: int = 60) -> str:
     """A user's value, short enough to quote in a message."""
-    text = str(value)
+    text = str(value)[: limit + 1].encode(errors="replace").decode()
     return text if len(text) <= limit else text[:limit] + "…"

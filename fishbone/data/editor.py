@@ -1,13 +1,15 @@
 """What editing a table means, on any format."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
 
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+
+Action = Literal["add_fields", "delete_fields", "alter_field", "write_field", "delete_rows", "append_rows"]
 
 
 class Editor(Protocol):

@@ -63,6 +63,12 @@ def find_layer(db: Database, name: str) -> Layer:
     return Layer(found[0]["name"], found[0]["type"] == "view", key, geometry)
 
 
+def shape_field(gpkg: Path, name: str) -> str | None:
+    with reading(gpkg) as db:
+        geometry = find_layer(db, name).geometry
+    return geometry["column_name"] if geometry else None
+
+
 def table_fields(gpkg: Path, name: str) -> tuple[Field, ...]:
     """The row id, then the other fields without the geometry."""
     with reading(gpkg) as db:

@@ -21,7 +21,7 @@ from fishbone.geo.fields import INTEGERS, Field
 _DEFAULT_TEXT_BYTES = 80
 
 
-def write_shapefile(path: Path, features: Features) -> dict[str, str]:
+def write_shapefile(path: Path, features: Features, dimensions: str = "") -> dict[str, str]:
     """Write into an empty folder. Returns the new name of each field whose name had to change."""
     if features.geometry not in SHAPE_TYPES:
         cause = f"「{features.name}」是{GEOMETRY_LABELS[features.geometry]}，而一个 Shapefile 须是点、线、面中的一种。"
@@ -36,7 +36,7 @@ def write_shapefile(path: Path, features: Features) -> dict[str, str]:
     table = _table(columns, names, encoding, len(features))
     if features.crs is not None:
         path.with_suffix(".prj").write_text(_esri_wkt(features.crs), encoding="utf-8")
-    _shapes(features).write(path)
+    _shapes(features, dimensions).write(path)
     table.write(path.with_suffix(".dbf"))
     write_cpg(path, encoding)
     return shortened
@@ -90,12 +90,12 @@ def _table(columns: dict[Field, pd.Series], names: dict[str, str], encoding: str
     return table
 
 
-def _shapes(features: Features) -> Shapes:
-    dimensions = "Z" * bool(shapely.has_z(features.shapes).any()) + "M" * bool(shapely.has_m(features.shapes).any())
+def _shapes(features: Features, declared: str) -> Shapes:
+    found = "Z" * bool(shapely.has_z(features.shapes).any()) + "M" * bool(shapely.has_m(features.shapes).any())
     geometry = features.geometry
     if geometry == "point" and (shapely.get_type_id(features.shapes) == shapely.GeometryType.MULTIPOINT).any():
         geometry = "multipoint"
-    return Shapes.encode(features.shapes, SHAPE_TYPES[geometry], dimensions)
+    return Shapes.encode(features.shapes, SHAPE_TYPES[geometry], declared or found)
 
 
 def _esri_wkt(crs: CRS) -> str:

@@ -1,0 +1,143 @@
+"""One function for each command. Each imports what it needs, so that the others start fast."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fishbone.cli import terminal
+from fishbone.errors import FishBoneError, excerpt
+from fishbone.result import failure
+
+if TYPE_CHECKING:
+    from fishbone.session import Session
+
+
+def serve(options: Namespace) -> int:
+    from fishbone import web
+
+    workspace = Path(options.workspace) if options.workspace else None
+    web.serve(workspace, port=options.port, open_browser=not options.no_browser, engine=options.engine)
+    return 0
+
+
+def run(options: Namespace) -> int:
+    if options.help:
+        from fishbone.tools import find_tool
+
+        terminal.show_tool(find_tool(options.tool))
+        return 0
+    try:
+        args = json.loads(options.args or "{}")
+    except (ValueError, RecursionError):
+        args = None
+    if not isinstance(args, dict):
+        message = (
+            f'--args 应是一个 JSON 对象，如 {{"layer": "道路"}}，收到的是「{excerpt(options.args)}」。请改正后重试。'
+        )
+        return _report(failure(options.tool, "bad_argument", message).to_dict(), options)
+    return _run(options, options.tool, args | options.given)
+
+
+def undo(options: Namespace) -> int:
+    # Typing the command approves taking back the latest step. A named step may take later ones with it.
+    options.yes = options.yes or options.step is None
+    return _run(options, "undo", {"step": options.step})
+
+
+def ask(options: Namespace) -> int:
+    from fishbone import agent
+    from fishbone.agent import profiles
+
+    try:
+        profile = profiles.load(options.model) if options.model else profiles.current()
+    except FishBoneError as error:
+        events: Any = [{"type": "error", "code": error.code, "message": error.message, "succeeded": [], "failed": []}]
+    else:
+        events = agent.ask(options.sentence, _session(options), agent.Conversation(), profile)
+    is_ok = False
+    for event in events:
+        (terminal.show_json if options.json else terminal.show_event)(event)
+        is_ok = event["type"] == "done" and event["ok"]
+    return 0 if is_ok else 1
+
+
+def tools(options: Namespace) -> int:
+    from fishbone.tools import search_tools, summary
+
+    found = search_tools(options.word)
+    if options.json:
+        terminal.show_json([summary(tool) for tool in found])
+    elif found:
+        terminal.show_table(
+            [{"工具名": tool.name, "名称": tool.title, "用途": tool.description} for tool in found], None
+        )
+    else:
+        terminal.say(f"没有与「{options.word}」相关的工具。不带关键词可以列出全部。")
+    return 0
+
+
+def history(options: Namespace) -> int:
+    steps = _session(options).history()
+    if options.json:
+        terminal.show_json(steps)
+    elif steps:
+        labels = {"step": "步骤", "time": "时间", "title": "操作", "message": "结果"}
+        rows = [{label: step[key] for key, label in labels.items()} | {"状态": _state(step)} for step in steps]
+        terminal.show_table(rows, None)
+    else:
+        terminal.say("这个工作空间还没有改动记录。")
+    return 0
+
+
+def demo(options: Namespace) -> int:
+    from fishbone.demo import ensure
+
+    folder = Path(options.folder).expanduser().resolve()
+    if folder.is_file():
+        raise FishBoneError("bad_argument", f"「{folder}」是一个文件。请给出一个文件夹。")
+    ensure(folder)
+    message = f'示例城区在「{folder}」。打开它：fishbone serve --workspace "{folder}"'
+    if options.json:
+        terminal.show_json({"ok": True, "path": str(folder), "message": message})
+    else:
+        terminal.say(message)
+    return 0
+
+
+def doctor(options: Namespace) -> int:
+    from fishbone.cli.checks import findings
+
+    checks = findings()
+    is_ok = all(check["ok"] for check in checks if check["required"])
+    if options.json:
+        terminal.show_json({"ok": is_ok, "checks": checks})
+    else:
+        for check in checks:
+            mark = "正常" if check["ok"] else "故障" if check["required"] else "可选"
+            terminal.say(f"[{mark}] {check['name']}：{check['message']}")
+    return 0 if is_ok else 1
+
+
+def _session(options: Namespace) -> "Session":
+    from fishbone.session import Session
+
+    can_ask = not options.json and sys.stdin is not None and sys.stdin.isatty()
+    approve = True if options.yes else terminal.confirm if can_ask else False
+    return Session(options.workspace or ".", approve, engine=options.engine)
+
+
+def _run(options: Namespace, tool: str, args: Mapping[str, Any]) -> int:
+    *_, last = _session(options).call(tool, args)
+    return _report(last["result"], options)
+
+
+def _report(result: dict[str, Any], options: Namespace) -> int:
+    (terminal.show_json if options.json else terminal.show_result)(result)
+    return 0 if result["ok"] else 1
+
+
+def _state(step: Mapping[str, Any]) -> str:
+    return "已撤销" if step["undone"] else "可撤销" if step["undoable"] else ""

@@ -1,0 +1,137 @@
+"""What the terminal shows and asks. Values from data are printed as text, never as markup or control codes."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TextIO
+
+from fishbone.result import Event
+
+if TYPE_CHECKING:
+    from fishbone.toolkit import Tool
+
+_SHOWN_ROWS = 100
+_HEADINGS = {
+    "name": "名称",
+    "alias": "别名",
+    "kind": "类别",
+    "dataset": "数据集",
+    "geometry": "图形",
+    "count": "条数",
+    "crs": "坐标系",
+    "path": "路径",
+    "type": "类型",
+    "length": "长度",
+    "value": "值",
+    "visible": "显示",
+    "nullable": "可为空",
+    "editable": "可修改",
+    "domain": "属性域",
+}
+# Tools whose rows have FishBone's own keys and not the user's field names.
+_OWN_ROWS = ("describe", "list_files", "list_fields", "list_layers", "unique_values")
+
+
+def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
+    print(_printable(text), file=stream or sys.stdout, end=end, flush=True)
+
+
+def show_json(value: object) -> None:
+    # Escapes survive any console; plain Chinese is only safe in UTF-8.
+    is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    print(json.dumps(value, ensure_ascii=not is_utf8), flush=True)
+
+
+def show_error(code: str, message: str, as_json: bool) -> None:
+    if as_json:
+        show_json({"ok": False, "message": message, "error": {"code": code, "message": message}})
+    else:
+        say(message, sys.stderr)
+
+
+def show_result(result: Mapping[str, Any]) -> None:
+    say(result["message"], None if result["ok"] else sys.stderr)
+    for warning in result["warnings"]:
+        say(f"注意：{warning['message']}")
+    rows = result["rows"] or result["data"].get("preview", {}).get("rows", [])
+    show_table([_in_chinese(row) for row in rows] if result["tool"] in _OWN_ROWS else rows)
+
+
+def show_event(event: Event) -> None:
+    if event["type"] == "text":
+        say(event["text"], end="")
+    elif event["type"] == "tool_start":
+        say(f"\n> {event['title']} {json.dumps(event['args'], ensure_ascii=False)}")
+    elif event["type"] == "tool_end":
+        show_result(event["result"])
+    elif event["type"] in ("done", "error"):
+        say(f"\n{event['message']}" if event["type"] == "error" else "", sys.stderr)
+        for label, key in (("完成", "succeeded"), ("未完成", "failed")):
+            for step in event.get(key, []):
+                say(f"[{label}] {step['title']}：{step['message']}")
+
+
+def show_table(rows: Sequence[Mapping[str, Any]], limit: int | None = _SHOWN_ROWS) -> None:
+    if not rows:
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for name in rows[0]:
+        table.add_column(Text(_printable(name)), overflow="fold")
+    for row in rows[:limit]:
+        table.add_row(*(Text(_cell(row.get(name))) for name in rows[0]))
+    Console(width=None if sys.stdout.isatty() else 240).print(table)
+    if limit and len(rows) > limit:
+        say(f"只显示了 {len(rows)} 行中的前 {limit} 行；加 --json 可得到全部。")
+
+
+def show_tool(tool: "Tool") -> None:
+    say(f"{tool.name}（{tool.title}）：{tool.description}\n")
+    for param in tool.params:
+        choices = "、".join(f"{value}（{label}）" for value, label in getattr(param.kind, "labels", {}).items())
+        notes = [choices, "必填" * param.required, "" if param.default is None else f"默认 {param.default}"]
+        say(f"  --{param.name:<12} {'；'.join(filter(None, [param.description, *notes]))}")
+    sentence, args = tool.example
+    values = {name: ";".join(value) if isinstance(value, list) else value for name, value in args.items()}
+    say(
+        f"\n例：{sentence}\n  fishbone run {tool.name} "
+        + " ".join(f'--{name} "{value}"' for name, value in values.items())
+    )
+
+
+def confirm(preview: Mapping[str, Any]) -> bool:
+    say(preview["message"])
+    show_table(preview["rows"])
+    for warning in preview["warnings"]:
+        say(f"注意：{warning['message']}")
+    try:
+        return input("确认执行吗？输入 y 确认，其他取消：").strip().lower() in ("y", "yes", "是", "确认")
+    except EOFError:
+        return False
+
+
+def _in_chinese(row: Mapping[str, Any]) -> dict[str, Any]:
+    from fishbone.data.items import KIND_LABELS
+    from fishbone.geo.features import GEOMETRY_LABELS
+
+    words = {"kind": KIND_LABELS, "geometry": GEOMETRY_LABELS}
+    return {
+        _HEADINGS[key]: words[key].get(value) if key in words else value
+        for key, value in row.items()
+        if key in _HEADINGS
+    }
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "是" if value else "否"
+    return "" if value is None else _printable(f"{value:.15g}" if isinstance(value, float) else str(value))
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)

@@ -1,0 +1,63 @@
+"""Taking steps back is itself a step, so it is as safe from a crash as any other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fishbone.data import journal
+from fishbone.data.changes.base import Change, Claim, Preview, mismatch, output
+from fishbone.data.items import Item
+from fishbone.data.journal import Step, Transaction
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError
+
+
+@dataclass
+class Undo(Change):
+    workspace: Workspace
+    steps: list[Step]  # latest first
+
+    def check(self) -> None:
+        journal.check_untouched(self.workspace, self.steps[0])  # each earlier one is checked when its turn comes
+
+    def claims(self) -> list[Claim]:
+        """Files are exchanged whole, so the tables in them may not be open in ArcGIS."""
+        refs = {ref for step in self.steps for ref in (*step.watched, *step.touched)}
+        items = [item for ref in sorted(refs) if (item := self._find(ref))]
+        return [Claim(item, "schema" if item.member else "whole") for item in items]
+
+    def restore_bytes(self) -> int:
+        return 0
+
+    def preview(self) -> Preview:
+        *later, step = self.steps
+        message = f"将撤销{step.label}：{step.result['message']}"
+        if later:
+            message += f"在它之后有 {len(later)} 步改动了同一份数据，会一并撤销。"
+        rows = [{"步骤": s.number, "操作": s.title, "结果": s.result["message"]} for s in self.steps] if later else []
+        return Preview(next(iter(step.touched), ""), message, rows=rows)
+
+    def apply(self, transaction: Transaction) -> None:
+        if journal.steps_to_undo(self.workspace, self.steps[-1].number) != self.steps:
+            raise journal.DataChanged
+        for step in self.steps:
+            transaction.restore(step)
+
+    def verify(self) -> list[dict[str, Any]]:
+        for swap in self.steps[-1].swaps:
+            item = self.workspace.item_for(list(Path(swap["live"]).parts))
+            if item.file.exists() != swap["had"]:
+                raise mismatch(item, "它没有回到原来的样子")
+        return [row for ref in self.steps[-1].touched if (row := self._output(ref))]
+
+    def _find(self, ref: str) -> Item | None:
+        try:
+            return self.workspace.at(self.workspace.split(ref))
+        except FishBoneError:
+            return None
+
+    def _output(self, ref: str) -> dict[str, Any] | None:
+        try:
+            return output(item) if (item := self._find(ref)) else None
+        except FishBoneError:
+            return None

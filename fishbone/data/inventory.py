@@ -1,0 +1,68 @@
+"""What the workspace holds, as plain rows for `describe`, the inspector and the model."""
+
+from functools import lru_cache
+from typing import Any
+
+from fishbone.data import filegdb
+from fishbone.data.items import LAYER_KINDS, Item, Signature, signature
+from fishbone.data.layer import open_layer
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, collect_warnings
+from fishbone.faults import explain
+from fishbone.geo.crs import crs_label
+
+# Text formats must be read whole to be described, so large ones wait until they are asked for by name.
+_MAX_UNASKED_BYTES = 5 * 2**20
+_TEXT_FORMATS = ("csv", "dat", "xlsx", "geojson", "gpx")
+
+
+def rows(workspace: Workspace, start: Item) -> list[dict[str, Any]]:
+    """A row for each piece of data below `start`, in path order. What cannot be read says why under `problem`."""
+    problems: dict[str, str] = {}
+    items = [
+        item for item in workspace.walk(start, problems) if item.kind not in ("file", "domain") and not item.internal
+    ]
+    found = []
+    for item in sorted(items, key=lambda item: item.ref.split("/")):
+        try:
+            is_slow = item.format in _TEXT_FORMATS and item.file.stat().st_size > _MAX_UNASKED_BYTES
+            with collect_warnings():
+                found.append((_bare_row(item) if is_slow else row(item)) | {"problem": problems.get(item.ref, "")})
+        except (FishBoneError, OSError) as error:
+            found.append(_bare_row(item) | {"problem": explain(error).message})
+    return found
+
+
+def row(item: Item) -> dict[str, Any]:
+    if item.kind == "dataset":
+        return _bare_row(item) | {"crs": _label(filegdb.dataset_crs(item.file, item.member))}
+    return dict(_layer_row(item, signature(item))) if item.kind in LAYER_KINDS else _bare_row(item)
+
+
+@lru_cache(maxsize=4096)
+def _layer_row(item: Item, _version: Signature) -> dict[str, Any]:
+    layer = open_layer(item)
+    return _bare_row(item) | {
+        "geometry": layer.geometry,
+        "count": layer.count,
+        "crs": _label(layer.crs),
+        "extent": list(layer.extent) if layer.extent else None,
+        "fields": [{"name": f.name, "alias": f.alias, "type": f.type, "length": f.length} for f in layer.fields],
+    }
+
+
+def _label(crs: Any) -> str | None:
+    return crs_label(crs) if crs else None
+
+
+def _bare_row(item: Item) -> dict[str, Any]:
+    return {
+        "name": item.name,
+        "kind": item.kind,
+        "dataset": item.dataset,
+        **dict.fromkeys(("geometry", "count", "crs", "extent")),
+        "path": item.ref,
+        "alias": item.alias,
+        "fields": [],
+        "problem": "",
+    }

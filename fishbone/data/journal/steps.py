@@ -1,0 +1,199 @@
+"""The record of finished steps, and which of them can be undone."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fishbone import settings, storage
+from fishbone.data import shapefile
+from fishbone.data.items import files_under
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, listing
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change. Paths are relative to the workspace, so that it can be moved or copied whole."""
+
+    number: int
+    time: str
+    title: str
+    args: dict[str, Any]
+    result: dict[str, Any]
+    call_id: str
+    touched: list[str]  # the layers, files and folders that it changed, as users name them
+    swaps: list[dict[str, Any]]  # live: a path; had: whether it is in the restore point; moved_from: a path or None
+    watched: list[str]  # see `family`
+    after: dict[str, str]  # SHA-256 of each watched file as this step left it
+    restore_bytes: int
+    undoes: list[int]
+
+    @property
+    def label(self) -> str:
+        return f"第 {self.number} 步「{self.title}」"
+
+
+def folder_of(workspace: Workspace, number: int) -> Path:
+    return workspace.store / "journal" / f"{number:06d}"
+
+
+def numbers(workspace: Workspace) -> list[int]:
+    return sorted(int(folder.name) for folder in workspace.store.glob("journal/*") if folder.name.isdecimal())
+
+
+def load(workspace: Workspace, number: int) -> Step:
+    file = folder_of(workspace, number) / "step.json"
+    try:
+        return Step(**(storage.load(file, version=FORMAT) or {}))
+    except TypeError as error:
+        raise damaged(file.parent) from error
+
+
+def damaged(path: Path) -> FishBoneError:
+    return FishBoneError("bad_file", f"小鱼骨的操作记录「{path}」已损坏。请把它移走后重试。")
+
+
+def inside(workspace: Workspace, ref: str) -> Path:
+    """A recorded path. A workspace may come from anyone, so its journal is not trusted to stay within it."""
+    path = workspace.root / ref
+    if ".." in path.parts or not path.is_relative_to(workspace.root) or not workspace.holds(path.parent.resolve()):
+        raise damaged(workspace.store)
+    return path
+
+
+def history(workspace: Workspace) -> list[dict[str, Any]]:
+    steps, undone = _all(workspace)
+    return [
+        {
+            "step": step.number,
+            "time": step.time,
+            "tool": step.result["tool"],
+            "title": step.title,
+            "args": step.args,
+            "message": step.result["message"],
+            "outputs": step.result["outputs"],
+            "undone": step.number in undone,
+            "undoable": not step.undoes and step.number not in undone and _has_restore_point(workspace, step),
+        }
+        for step in steps
+    ]
+
+
+def steps_to_undo(workspace: Workspace, number: int | None) -> list[Step]:
+    """The step (by default the latest) and the later ones that built on it, latest first."""
+    steps, undone = _all(workspace)
+    standing = [step for step in steps if not step.undoes and step.number not in undone]
+    if number in undone:
+        raise FishBoneError("bad_argument", f"第 {number} 步已经撤销过了。")
+    if not standing:
+        raise FishBoneError("not_found", "没有可以撤销的操作。")
+    chosen = [step for step in standing if step.number == (number or standing[-1].number)]
+    if not chosen:
+        known = listing(step.label for step in reversed(standing))
+        raise FishBoneError("not_found", f"第 {number} 步不是可以撤销的改动。可以撤销的有：{known}。")
+    for step in standing:
+        if step.number > chosen[0].number and any(_overlap(step, earlier) for earlier in chosen):
+            chosen.append(step)
+    for step in chosen:
+        if not _has_restore_point(workspace, step):
+            raise FishBoneError("not_found", f"{step.label}的还原点已不在（超出磁盘预算，或被删除），无法撤销。")
+    return chosen[::-1]
+
+
+def check_untouched(workspace: Workspace, step: Step) -> None:
+    now = fingerprint(workspace, step.watched)
+    if changed := sorted(ref for ref in now.keys() | step.after.keys() if now.get(ref) != step.after.get(ref)):
+        names = listing(dict.fromkeys(ref.rpartition("/")[0] if ".gdb/" in ref.lower() else ref for ref in changed))
+        kept = folder_of(workspace, step.number).relative_to(workspace.root) / "before"
+        advice = f"这一步之前的文件仍保存在「{kept.as_posix()}」。" if step.restore_bytes else ""
+        raise FishBoneError(
+            "locked",
+            f"{step.label}之后，「{names}」又被别的程序改动过；撤销会抹掉那些改动，所以没有撤销。请手动改回。{advice}",
+        )
+
+
+def family(ref: str) -> str:
+    """What must be watched with a file: all files of its geodatabase table (`x.gdb/a00000009`) or of its shapefile."""
+    path = Path(ref)
+    if path.parent.suffix.lower() == ".gdb":
+        return path.with_name(path.name.partition(".")[0]).as_posix()
+    return path.with_suffix(".shp").as_posix() if path.suffix.lower() in (".shx", ".dbf", ".prj", ".cpg") else ref
+
+
+def fingerprint(workspace: Workspace, watched: Iterable[str]) -> dict[str, str]:
+    return {
+        file.relative_to(workspace.root).as_posix(): _digest(file)
+        for ref in watched
+        for file in _members(inside(workspace, ref))
+        if file.name != "timestamps"  # ArcGIS rewrites it on merely opening a geodatabase
+    }
+
+
+def _members(path: Path) -> Iterator[Path]:
+    if path.parent.suffix.lower() == ".gdb":
+        yield from (file for file in path.parent.glob(f"{path.name}.*") if file.suffix != ".lock")
+    elif path.suffix.lower() == ".shp":
+        yield from shapefile.parts(path)
+    yield from files_under(path)
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in files_under(path))
+
+
+def over_budget(size: int) -> str:
+    """Why a restore point of this size cannot be kept; empty if it can."""
+    if size <= _budget():
+        return ""
+    return f"这一步的还原点需要 {size / 2**20:.1f} MB，超过了 {_budget() / 2**20:g} MB 的磁盘预算。"
+
+
+def prune(workspace: Workspace) -> list[int]:
+    """Drop the oldest restore points until the rest fit the budget. Returns the steps that lost theirs."""
+    kept = sorted(workspace.store.glob("journal/*/before"), reverse=True)
+    total, dropped = 0, []
+    for folder in kept:
+        size = load(workspace, int(folder.parent.name)).restore_bytes
+        if total + size > _budget():
+            shutil.rmtree(folder, ignore_errors=True)
+            dropped.append(int(folder.parent.name))
+        # A step that is too large by itself takes no others with it.
+        total += size if size <= _budget() else 0
+    return dropped
+
+
+def _budget() -> float:
+    try:
+        return float(settings.get("FISHBONE_RESTORE_MB")) * 2**20
+    except ValueError as error:
+        raise FishBoneError("bad_argument", "设置 FISHBONE_RESTORE_MB 应是一个数（单位 MB）。请改正后重试。") from error
+
+
+def _all(workspace: Workspace) -> tuple[list[Step], set[int]]:
+    steps = [load(workspace, number) for number in numbers(workspace)]
+    return steps, {number for step in steps for number in step.undoes}
+
+
+def _has_restore_point(workspace: Workspace, step: Step) -> bool:
+    before = folder_of(workspace, step.number) / "before"
+    present = all(os.path.lexists(before / swap["live"]) for swap in step.swaps if swap["had"])
+    return present and size_of(before) == step.restore_bytes
+
+
+def _overlap(one: Step, other: Step) -> bool:
+    return any(
+        f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/")
+        for a in map(str.casefold, one.watched)
+        for b in map(str.casefold, other.watched)
+    )

@@ -1,0 +1,267 @@
+"""One write, from staging to its journal entry, and the recovery of one that was cut off.
+
+Everything happens in `.fishbone/work/`. Writing `step.json` there commits the step; until then, the `plan-N.json`
+files say how to take it back.
+"""
+
+import filecmp
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from fishbone import storage
+from fishbone.data.journal import steps
+from fishbone.data.journal.steps import FORMAT, Step
+from fishbone.data.journal.swaps import Swap, flush, stamp
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, listing, warn
+from fishbone.faults import explain
+from fishbone.result import Result
+
+_WAIT_SECONDS = 600
+
+
+class DataChanged(Exception):
+    """The data is no longer as it was when the change was worked out."""
+
+
+class Unsettled(FishBoneError):
+    """A write is half done and cannot be taken back yet. Every later call tries again."""
+
+
+class Transaction:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.number = max(steps.numbers(workspace), default=0) + 1
+        self._work = workspace.store / "work"
+        self._checked_out: dict[Path, list[int]] = {}
+        self._discarded: list[Path] = []
+        self._moved: dict[Path, Path] = {}
+        self._done: list[Swap] = []
+        self._undoes: list[int] = []
+        self._plans = 0
+
+    def staged(self, live: Path) -> Path:
+        """Where to write what should end up at `live`."""
+        path = self._work / "new" / live.relative_to(self.workspace.root)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def check_out(self, files: Iterable[Path]) -> None:
+        """Copy these files to their staged places. Those that are then changed or removed there are so in the end."""
+        for file in files:
+            if file not in self._checked_out:
+                self._checked_out[file] = stamp(file)
+                shutil.copyfile(file, self.staged(file))
+
+    def discard(self, paths: Iterable[Path]) -> None:
+        self._discarded += paths
+
+    def move(self, source: Path, target: Path) -> None:
+        self._moved[source] = target
+
+    def swap(self) -> None:
+        """Make the workspace match what was staged."""
+        if any(stamp(file) != seen for file, seen in self._checked_out.items()):
+            raise DataChanged
+        gone = self._discarded + [file for file in self._checked_out if not self.staged(file).exists()]
+        swaps = [Swap(live, None, self._parking(live)) for live in gone if not self.staged(live).exists()]
+        swaps += self._differences(self.workspace.root)
+        swaps += [Swap(target, source, None) for source, target in self._moved.items()]
+        flush((self._work / "new").rglob("*"))
+        self._carry_out(swaps)
+
+    def restore(self, step: Step) -> None:
+        """Put back what the step displaced."""
+        steps.check_untouched(self.workspace, step)
+        before = (steps.folder_of(self.workspace, step.number) / "before").relative_to(self.workspace.root)
+        swaps = []
+        for swap in reversed(step.swaps):
+            live = steps.inside(self.workspace, swap["live"])
+            if swap["moved_from"]:
+                swaps.append(Swap(steps.inside(self.workspace, swap["moved_from"]), live, None))
+                continue
+            kept = steps.inside(self.workspace, f"{before}/{swap['live']}") if swap["had"] else None
+            swaps.append(Swap(live, kept, self._parking(live, str(step.number)) if live.exists() else None))
+        self._carry_out(swaps)
+        self._undoes.append(step.number)
+
+    def commit(self, title: str, args: dict[str, Any], result: Result, call_id: str, touched: list[str]) -> None:
+        swaps = [] if self._undoes else [self._record(swap) for swap in self._done]
+        paths = [ref for swap in swaps for ref in (swap["live"], swap["moved_from"]) if ref]
+        watched = sorted(set(map(steps.family, paths)))
+        step = Step(
+            self.number,
+            time.strftime("%Y-%m-%d %H:%M:%S"),
+            title,
+            args,
+            result.to_dict(),
+            call_id,
+            touched,
+            swaps,
+            watched,
+            steps.fingerprint(self.workspace, watched),
+            steps.size_of(self._work / "before"),
+            self._undoes,
+        )
+        storage.save(self._work / "step.json", asdict(step), version=FORMAT)
+
+    def _differences(self, folder: Path) -> Iterator[Swap]:
+        staged_folder = self._work / "new" / folder.relative_to(self.workspace.root)
+        for staged in sorted(staged_folder.iterdir()) if staged_folder.is_dir() else []:
+            live = folder / staged.name
+            if live in self._discarded:
+                yield Swap(live, staged, self._parking(live))
+            elif not live.exists():
+                yield Swap(live, staged, None)
+            elif staged.is_dir():
+                yield from self._differences(live)
+            elif not _same_content(staged, live):
+                yield Swap(live, staged, self._parking(live))
+
+    def _parking(self, live: Path, part: str = "") -> Path:
+        return self._work / "before" / part / live.relative_to(self.workspace.root)
+
+    def _carry_out(self, swaps: list[Swap]) -> None:
+        plan = [
+            {
+                **{role: self._ref(path) if path else None for role, path in vars(swap).items()},
+                "stamps": [stamp(path) for path in (swap.live, swap.new) if path],
+            }
+            for swap in swaps
+        ]
+        self._plans += 1
+        storage.save(self._work / f"plan-{self._plans:06d}.json", {"swaps": plan}, version=FORMAT)
+        flush([self._work, self.workspace.store])
+        for swap in swaps:
+            swap.forward()
+        flush({path.parent for swap in swaps for path in vars(swap).values() if path})
+        self._done += swaps
+
+    def _record(self, swap: Swap) -> dict[str, Any]:
+        moved_from = self._ref(swap.new) if swap.new in self._moved and swap.new else None
+        return {"live": self._ref(swap.live), "had": bool(swap.parked), "moved_from": moved_from}
+
+    def _ref(self, path: Path) -> str:
+        return path.relative_to(self.workspace.root).as_posix()
+
+
+@contextmanager
+def transaction(workspace: Workspace, files: Iterable[Path]) -> Iterator[Transaction]:
+    """Sole right to write in the workspace and to these files. What is not committed by the end is taken back."""
+    workspace.store.mkdir(exist_ok=True)
+    with ExitStack() as held:
+        # Workspaces may nest, so the same file can be reached from two journals.
+        for lock in (workspace.store / "write.lock", *sorted(map(_shared_lock, set(files)))):
+            _acquire(held, lock, _WAIT_SECONDS)
+        if _settle(workspace):
+            raise DataChanged
+        try:
+            yield Transaction(workspace)
+        finally:
+            _settle(workspace)
+        with suppress(FishBoneError):  # the step stands, whatever is wrong with older records
+            steps.prune(workspace)
+
+
+def recover(workspace: Workspace) -> None:
+    """Finish or take back a write that was cut off, and wait for one that is being swapped in now."""
+    work = workspace.store / "work"
+    if not work.exists():
+        return
+    is_swapping = any(work.glob("*.json"))
+    with ExitStack() as held:
+        try:
+            _acquire(held, workspace.store / "write.lock", _WAIT_SECONDS if is_swapping else 0)
+        except FishBoneError:
+            if is_swapping:
+                raise
+            return
+        if _settle(workspace):
+            warn("recovered", "上一次写入中途被打断，数据已恢复到那一步之前。")
+
+
+def result_of(workspace: Workspace, call_id: str) -> dict[str, Any] | None:
+    """The result of the call with this id, if it was committed."""
+    recover(workspace)
+    recent = (steps.load(workspace, number) for number in steps.numbers(workspace)[:-20:-1])
+    return next((step.result for step in recent if step.call_id == call_id), None)
+
+
+def _settle(workspace: Workspace) -> bool:
+    """Leave no `work` folder. Returns whether any swap had to be taken back."""
+    work = workspace.store / "work"
+    if not work.exists():
+        return False
+    plans = sorted(work.glob("plan-*.json"), reverse=True)
+    if committed := storage.load(work / "step.json", version=FORMAT):
+        with suppress(OSError):  # the step stands; the next call tidies up
+            shutil.rmtree(work / "new", ignore_errors=True)
+            for plan in plans:
+                plan.unlink()
+            folder = steps.folder_of(workspace, int(committed["number"]))
+            folder.parent.mkdir(exist_ok=True)
+            work.rename(folder)
+        return False
+    for plan in plans:
+        if not _take_back(workspace, plan):
+            return True
+        plan.unlink()
+    shutil.rmtree(work)
+    return bool(plans)
+
+
+def _take_back(workspace: Workspace, plan: Path) -> bool:
+    records = (storage.load(plan, version=FORMAT) or {})["swaps"]
+    swaps = [
+        Swap(*(record[role] and steps.inside(workspace, record[role]) for role in ("live", "new", "parked")))
+        for record in records
+    ]
+    foreign = [
+        record["live"]
+        for record, swap in zip(records, swaps, strict=True)
+        if swap.live.exists() and stamp(swap.live) not in record["stamps"] and not swap.is_being_overwritten
+    ]
+    if foreign:
+        kept = plan.parent.rename(workspace.store / time.strftime("interrupted-%Y%m%d-%H%M%S"))
+        warn(
+            "not_recovered",
+            f"上一次写入中途被打断，之后「{listing(foreign)}」又被别的程序改动过，所以没有自动恢复。"
+            f"请检查这些数据；那一步之前的文件保存在「{kept / 'before'}」。",
+        )
+        return False
+    try:
+        for swap in reversed(swaps):
+            swap.backward()
+    except OSError as error:
+        raise Unsettled(
+            "locked", f"有一次写入没有做完，现在还无法恢复：{explain(error)}恢复之前请不要改动这些数据。"
+        ) from error
+    flush({path.parent for swap in swaps for path in vars(swap).values() if path})
+    return True
+
+
+def _acquire(held: ExitStack, path: Path, seconds: float) -> None:
+    try:
+        held.enter_context(FileLock(path, timeout=seconds, mode=0o666))
+    except Timeout as error:
+        raise FishBoneError("locked", "另一个小鱼骨正在写这份数据。请等它完成后重试。") from error
+
+
+def _shared_lock(file: Path) -> Path:
+    key = hashlib.sha256(os.fsencode(os.path.normcase(file))).hexdigest()
+    return Path(tempfile.gettempdir()) / f"fishbone-{key[:24]}.lock"
+
+
+def _same_content(one: Path, other: Path) -> bool:
+    filecmp.clear_cache()
+    return filecmp.cmp(one, other, shallow=False)

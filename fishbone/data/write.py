@@ -1,0 +1,194 @@
+"""Writing a new layer through GDAL. Only ever pointed at a staged copy or a scratch folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyogrio
+import shapely
+
+from fishbone.data import filegdb, ogr
+from fishbone.errors import FishBoneError, listing, warn
+from fishbone.geo.columns import own_fields
+from fishbone.geo.crs import crs_code, crs_label
+from fishbone.geo.features import Features
+from fishbone.geo.fields import Field, free_name
+
+_GEOMETRY_TYPES = {"point": "Point", "multipoint": "MultiPoint", "line": "MultiLineString", "polygon": "MultiPolygon"}
+_AS_MULTI = {
+    "multipoint": (shapely.GeometryType.POINT, shapely.multipoints),
+    "line": (shapely.GeometryType.LINESTRING, shapely.multilinestrings),
+    "polygon": (shapely.GeometryType.POLYGON, shapely.multipolygons),
+}
+_KEPT_MEASURES = ("Shape_Length", "Shape_Area")
+_DEFAULT_TEXT_LENGTH = 255
+_DEGREE_GRID = {"XYSCALE": "1000000000", "XORIGIN": "-400", "YORIGIN": "-400", "XYTOLERANCE": "0.000000008983"}
+
+
+def write_member(container: Path, name: str, features: Features, dataset: str = "", dimensions: str = "") -> None:
+    """Add a class or table, under a free name, to a geodatabase or GeoPackage, which is created if missing.
+
+    `dimensions` ("Z", "M", "ZM") declares what an empty class will hold.
+    """
+    if container.suffix.lower() == ".gpkg":
+        taken = [field.name for field in features.fields]
+        options = {"FID": free_name("fid", taken), "GEOMETRY_NAME": free_name("geom", taken)}
+        _write(container, "GPKG", name, features, options, dimensions)
+        return
+    if not container.exists():
+        filegdb.create_gdb(container)
+    features = _for_geodatabase(features)
+    taken = [field.name for field in features.fields]
+    options = {"FID": free_name("OBJECTID", taken)}
+    if guids := [field.name for field in features.fields if field.type in ("GUID", "GLOBALID")]:
+        options["COLUMN_TYPES"] = ",".join(f"{guid}=esriFieldTypeGUID" for guid in guids)
+    if features.geometry != "none":
+        options |= {"GEOMETRY_NAME": free_name("Shape", taken), "CREATE_SHAPE_AREA_AND_LENGTH_FIELDS": "YES"}
+        options |= {"FEATURE_DATASET": dataset} if dataset else {}
+        in_degrees = _is_in_degrees(features)
+        options |= _DEGREE_GRID if in_degrees else {}
+        features = _on_grid(features, 1e-9 if in_degrees else 1e-4)
+    # In a dataset the CRS is inherited: GDAL would reject Esri's own spelling of it as different.
+    _write(container, "OpenFileGDB", name, replace(features, crs=None) if dataset else features, options, dimensions)
+    filegdb.reindex_catalog(container)
+
+
+def write_geojson(path: Path, features: Features) -> None:
+    if features.crs is not None:
+        if (code := crs_code(features.crs)) is None:
+            raise FishBoneError(
+                "unsupported",
+                f"GeoJSON 记不下坐标系「{crs_label(features.crs)}」。请指定 crs（如 4490）转换后再导出，或改存其他格式。",
+            )
+        features = replace(features, crs=type(features.crs).from_epsg(code))
+    elif features.geometry != "none":
+        warn("missing_crs", "数据没有坐标系，而别的软件会把 GeoJSON 的坐标当作经纬度。")
+    _write(path, "GeoJSON", path.stem, features, {"SIGNIFICANT_FIGURES": "17"}, "")
+
+
+def without_kept_measures(features: Features) -> Features:
+    """Without a geodatabase's own Shape_Length and Shape_Area, which do not hold for other shapes."""
+    kept = tuple(own_fields(features))
+    return replace(features, fields=kept, table=features.table[[field.name for field in kept]])
+
+
+def _write(path: Path, driver: str, name: str, features: Features, options: dict[str, str], dimensions: str) -> None:
+    columns = [_arrow_column(field, features.table[field.name]) for field in features.fields]
+    spatial = {}
+    if features.geometry != "none":
+        shapes = features.shapes if driver == "GeoJSON" else _uniform(features)
+        column = pa.field(free_name("wkb_geometry", features.table.columns), pa.large_binary())
+        columns.append((column, pa.array(shapely.to_wkb(shapes, output_dimension=4, flavor="iso"), column.type)))
+        spatial = {
+            "geometry_name": column.name,
+            "geometry_type": "Unknown" if driver == "GeoJSON" else _geometry_type(features, dimensions),
+            "crs": features.crs.to_wkt() if features.crs else None,
+        }
+    if not columns:  # Arrow cannot hold rows without a column, so the row id is given.
+        column = pa.field(options.get("FID", "id"), pa.int32())
+        columns.append((column, pa.array(np.arange(1, len(features) + 1), column.type)))
+    table = pa.table([values for _, values in columns], schema=pa.schema([column for column, _ in columns]))
+    with ogr.writing(name):
+        # Without `append`, pyogrio erases a whole container that it fails to open.
+        request = {"layer": name, "driver": driver, "layer_options": options, "append": path.exists()}
+        pyogrio.write_arrow(table, ogr.gdal_path(path), **request, **spatial)
+
+
+def _arrow_column(field: Field, values: pd.Series) -> tuple[pa.Field, pa.Array]:
+    array = pa.array(values, pa.binary() if field.type == "BLOB" else None, from_pandas=True)
+    if field.type == "DATEONLY":
+        array = array.cast(pa.date32())
+    metadata = {"GDAL:OGR:alternative_name": field.alias} if field.alias else {}
+    if field.type == "TEXT" and field.length:
+        metadata["GDAL:OGR:width"] = str(max(field.length, _longest(values)))
+    return pa.field(field.name, array.type, metadata=metadata), array
+
+
+def _longest(texts: pd.Series) -> int:
+    return int(texts.str.len().max()) if texts.notna().any() else 0
+
+
+def _geometry_type(features: Features, dimensions: str) -> str:
+    base = _GEOMETRY_TYPES.get(features.geometry, "Unknown")
+    has_z = "Z" in dimensions or shapely.has_z(features.shapes).any()
+    has_m = "M" in dimensions or shapely.has_m(features.shapes).any()
+    if base == "Unknown" or not has_m:
+        return f"{base} Z" if has_z and base != "Unknown" else base
+    if has_z:
+        return f"Measured 3D {base}"
+    return "PointM" if base == "Point" else f"Measured {base}"
+
+
+def _uniform(features: Features) -> np.ndarray:
+    """Every shape in the multipart type that the layer declares."""
+    shapes = np.where(shapely.is_empty(features.shapes), None, features.shapes)
+    if features.geometry in _AS_MULTI:
+        single, collect = _AS_MULTI[features.geometry]
+        if (rows := shapely.get_type_id(shapes) == single).any():
+            shapes[rows] = collect(shapes[rows], indices=np.arange(rows.sum()))
+    return shapes
+
+
+def _for_geodatabase(features: Features) -> Features:
+    """With the names and types that every version of ArcGIS reads."""
+    if features.geometry == "mixed":
+        raise FishBoneError(
+            "unsupported",
+            f"「{features.name}」混有点、线、面，而一个要素类只能存其中一种。请改存为 .gpkg 或 .geojson。",
+        )
+    reserved = {"line": _KEPT_MEASURES[:1], "polygon": _KEPT_MEASURES}.get(features.geometry, ())
+    features = without_kept_measures(features) if reserved else features
+    columns: dict[Field, pd.Series] = {}
+    renamed = []
+    for field in features.fields:
+        others = [*reserved, *(other.name for other in columns)]
+        name = filegdb.clean_name(field.name, "field")
+        if name != field.name or name.casefold() in map(str.casefold, others):
+            name = free_name(name, [*others, *features.table.columns])
+            renamed.append(f"{field.name} → {name}")
+        stored, values = _storable(field, features.table[field.name])
+        columns[replace(stored, name=name, alias=field.alias or (field.name if name != field.name else ""))] = values
+    if renamed:
+        warn("names_changed", f"有些字段名在地理数据库里不能用，已改名（原名存为别名）：{listing(renamed, 50)}。")
+    table = pd.DataFrame({field.name: values for field, values in columns.items()}, index=features.table.index)
+    return replace(features, fields=tuple(columns), table=table)
+
+
+def _storable(field: Field, values: pd.Series) -> tuple[Field, pd.Series]:
+    if field.type == "BIGINTEGER":
+        if values.dropna().between(-(2**31), 2**31 - 1).all():
+            return replace(field, type="LONG"), values.astype("Int32")
+        if values.dropna().between(-(2**53), 2**53).all():
+            return replace(field, type="DOUBLE"), values.astype("float64")
+        warn("stored_as_text", f"「{field.name}」的整数太长，为了不丢位数已存为文本。")
+        return replace(field, type="TEXT", length=20), values.astype("str")
+    if field.type == "BOOLEAN":
+        return replace(field, type="SHORT"), values.astype("Int16")
+    if field.type == "DATEONLY":
+        return replace(field, type="DATE"), values
+    if field.type in ("TEXT", "TIMEONLY", "TIMESTAMPOFFSET"):
+        return replace(field, type="TEXT", length=field.length or _DEFAULT_TEXT_LENGTH), values
+    return field, values
+
+
+def _is_in_degrees(features: Features) -> bool:
+    if features.crs is not None:
+        return features.crs.is_geographic
+    # The default grid of 0.0001 would move unlabelled longitudes by metres.
+    coordinates = shapely.get_coordinates(features.shapes)
+    return bool(len(coordinates) and np.abs(coordinates).max() <= 360)
+
+
+def _on_grid(features: Features, grid: float) -> Features:
+    """A geodatabase rounds coordinates, which must not break a polygon that was valid."""
+    if features.geometry != "polygon":
+        return features
+    rounded = shapely.transform(features.shapes, lambda xy: np.round(xy / grid) * grid)
+    broken = np.flatnonzero(~shapely.is_valid(rounded) & ~shapely.is_missing(rounded))
+    broken = broken[shapely.is_valid(features.shapes[broken])]
+    shapes = features.shapes.copy()
+    shapes[broken] = shapely.set_precision(shapes[broken], grid)
+    # What is thinner than the grid would vanish; it is better kept as it is.
+    return replace(features, shapes=np.where(shapely.is_empty(shapes), features.shapes, shapes))

@@ -1,0 +1,209 @@
+"""The one path of a call, whoever makes it: check, resolve, compute, preview, approve, write, verify, record."""
+
+import os
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from typing import Any
+
+from fishbone import arcgis, settings
+from fishbone.data import inventory, journal, locks
+from fishbone.data.changes import Change
+from fishbone.data.items import signature
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, collect_warnings, warn
+from fishbone.faults import explain
+from fishbone.maps import document
+from fishbone.result import Event, Result, failure, jsonable
+from fishbone.toolkit import Outcome, Tool
+from fishbone.toolkit.names import Scope
+from fishbone.tools import find_tool
+
+Approver = Callable[[dict[str, Any]], bool]
+
+APPROVAL_LEVELS = {"always": "每次写入都确认", "risky": "修改、删除或覆盖时确认", "never": "从不确认"}
+ENGINES = {"auto": "自动", "open": "内置", "arcgis": "ArcGIS"}
+_ATTEMPTS = 20
+
+
+class Session:
+    """Runs tools in one workspace.
+
+    `approve` answers when a change needs approval: True approves all, False leaves them undone, and a function is
+    given each preview to put to a person. `approval` is the level; by default, the FISHBONE_APPROVAL setting.
+    """
+
+    def __init__(
+        self,
+        workspace: str | os.PathLike[str] = ".",
+        approve: bool | Approver = False,
+        *,
+        engine: str = "auto",
+        approval: str | None = None,
+    ) -> None:
+        if engine not in ENGINES or approval not in (None, *APPROVAL_LEVELS):
+            raise ValueError(f"engine must be one of {list(ENGINES)}, and approval one of {list(APPROVAL_LEVELS)}")
+        self._workspace = Workspace(workspace)
+        self._approve = approve
+        self._engine = engine
+        self._approval = approval
+
+    def run(self, tool: str, /, **args: Any) -> Result:
+        """Run one tool. A refusal or failure is a result, never an exception."""
+        *_, last = self.call(tool, args)
+        return Result(**last["result"])
+
+    def call(self, tool: str, args: Mapping[str, Any], *, call_id: str = "") -> Iterator[Event]:
+        """Run one tool, yielding tool_start, then progress and confirm events, and last tool_end."""
+        call = _Call(self, str(tool), args, call_id)
+        steps = call.steps()
+        while True:
+            # Warnings are collected only while this call runs, since its caller may run others between events.
+            with collect_warnings(call.warnings):
+                event = next(steps, None)
+            if event is None:
+                return
+            yield event
+
+    def history(self) -> list[dict[str, Any]]:
+        """The changes made in this workspace, oldest first."""
+        self._start()
+        return journal.history(self._workspace)
+
+    def overview(self) -> dict[str, Any]:
+        """The workspace's layers and the map's, for the model and the inspector."""
+        self._start()
+        shown = [layer for layer in document.load(self._workspace).layers if document.source_of(self._workspace, layer)]
+        return {
+            "path": str(self._workspace.root),
+            "items": inventory.rows(self._workspace, self._workspace.top),
+            "map": [{"name": layer.name, "source": layer.source} for layer in shown],
+        }
+
+    def _start(self) -> None:
+        self._workspace.check_exists()
+        journal.recover(self._workspace)
+
+
+class _Unapproved(FishBoneError):
+    preview: dict[str, Any]
+
+
+class _Call:
+    def __init__(self, session: Session, word: str, args: Mapping[str, Any], call_id: str) -> None:
+        self.session, self.workspace = session, session._workspace
+        self.name, self.args, self.id = word, args, call_id
+        self.warnings: list[dict[str, str]] = []
+        self.started = time.perf_counter()
+        self.was_asked = False
+        self.engine = "open"
+
+    def steps(self) -> Iterator[Event]:
+        try:
+            tool = find_tool(self.name)
+        except FishBoneError as error:
+            yield {"type": "tool_start", "tool": self.name, "title": self.name, "args": jsonable(self.args)}
+            yield {"type": "tool_end", "result": failure(self.name, error.code, error.message).to_dict()}
+            return
+        yield {"type": "tool_start", "tool": tool.name, "title": tool.title, "args": jsonable(self.args)}
+        try:
+            result = yield from self._run(tool)
+        except Exception as error:
+            problem = explain(error)
+            result = failure(tool.name, problem.code, problem.message, not isinstance(error, journal.Unsettled))
+            result.engine = self.engine
+            if isinstance(error, _Unapproved):
+                result.data = {"preview": error.preview}
+            result.warnings = list(self.warnings)
+        result.seconds = self._seconds()
+        yield {"type": "tool_end", "result": result.to_dict()}
+
+    def _run(self, tool: Tool) -> Generator[Event, None, Result]:
+        parsed = tool.parse(self.args)
+        self.session._start()
+        noted = len(self.warnings)
+        for _ in range(_ATTEMPTS):
+            try:
+                return (yield from self._attempt(tool, parsed))
+            except journal.DataChanged:
+                # Another process wrote first. What a person approved no longer holds; anything else is planned anew.
+                if self.was_asked:
+                    break
+                del self.warnings[noted:]
+                self.session._start()
+        raise FishBoneError("locked", "数据刚刚被别的程序或别人改动过，这一步依据的内容已经过时。请重新执行。")
+
+    def _attempt(self, tool: Tool, parsed: dict[str, Any]) -> Generator[Event, None, Result]:
+        scope = Scope(self.workspace)
+        values = tool.resolve(parsed, scope)
+        if tool.effect == "create":
+            yield {"type": "progress", "tool": tool.name, "message": "正在计算"}
+        self.engine = arcgis.choose(self.session._engine, tool.name)
+        with arcgis.using(self.engine):
+            outcome = tool.body(**values)
+        _check_unchanged(scope)
+        change = outcome.change
+        if change is None:
+            return self._result(tool, outcome)
+        change.check()
+        claims = change.claims()
+        for claim in claims:
+            scope.note(claim.item)
+            locks.check(claim.item, claim.need)
+        yield from self._get_approval(tool, change)
+        yield {"type": "progress", "tool": tool.name, "message": "正在写入"}
+        with journal.transaction(self.workspace, [claim.item.file for claim in claims]) as transaction:
+            _check_unchanged(scope)
+            for claim in claims:
+                locks.check(claim.item, claim.need)
+            change.apply(transaction)
+            transaction.swap()
+            result = self._result(tool, outcome)
+            result.outputs, result.step = change.verify(), transaction.number
+            result.warnings = list(self.warnings)
+            touched = list(dict.fromkeys(claim.item.ref for claim in claims if claim.need != "read"))
+            transaction.commit(tool.title, jsonable(self.args), result, self.id, touched)
+        return result
+
+    def _get_approval(self, tool: Tool, change: Change) -> Iterator[Event]:
+        approve = self.session._approve
+        level = self.session._approval or settings.get("FISHBONE_APPROVAL").lower()
+        too_large = journal.over_budget(change.restore_bytes())
+        if too_large and not callable(approve):
+            raise FishBoneError("too_large", f"{too_large}请调高 FISHBONE_RESTORE_MB，或在页面或终端里看过预览后确认。")
+        if not too_large and (approve is True or level == "never" or (level != "always" and not change.is_risky)):
+            return
+        preview = {"tool": tool.name, "title": tool.title, **jsonable(vars(change.preview()))}
+        preview |= {"undoable": not too_large and tool.name != "undo", "warnings": list(self.warnings)}
+        preview["message"] += f"{too_large}执行后无法撤销。" if too_large else ""
+        if not callable(approve):
+            unapproved = _Unapproved("needs_confirmation", f"{preview['message']}这一步需要确认（命令行请加 --yes）。")
+            unapproved.preview = preview
+            raise unapproved
+        self.was_asked = True
+        asked_at = time.perf_counter()
+        yield {"type": "confirm", "tool": tool.name, "args": jsonable(self.args), "preview": preview}
+        if approve(preview) is not True:
+            raise FishBoneError("cancelled", "已取消，没有执行。")
+        self.started += time.perf_counter() - asked_at
+        if too_large:
+            warn("no_restore_point", "这一步没有还原点，无法撤销。")
+
+    def _result(self, tool: Tool, outcome: Outcome) -> Result:
+        return Result(
+            True,
+            tool.name,
+            self.engine,
+            seconds=self._seconds(),
+            message=outcome.message,
+            data=jsonable(outcome.data),
+            rows=jsonable(outcome.rows),
+            warnings=list(self.warnings),
+        )
+
+    def _seconds(self) -> float:
+        return round(time.perf_counter() - self.started, 3)
+
+
+def _check_unchanged(scope: Scope) -> None:
+    if any(signature(item) != seen for item, seen in scope.seen.items()):
+        raise journal.DataChanged

@@ -1,0 +1,153 @@
+"""Kinds of parameter that name something in the workspace."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fishbone.data import locks
+from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, Signature, signature
+from fishbone.data.layer import Layer, open_layer
+from fishbone.data.targets import Target, layer_target
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, listing
+from fishbone.geo.crs import check_crs
+from fishbone.geo.features import GEOMETRY_LABELS, Features
+from fishbone.geo.fields import find_field
+from fishbone.geo.shapes import make_usable
+from fishbone.geo.statistics import Statistic, parse_statistics
+from fishbone.geo.where import Filter, parse_where
+from fishbone.maps import document
+from fishbone.toolkit.values import Kind
+
+SPATIAL = ("point", "multipoint", "line", "polygon", "mixed")
+
+
+@dataclass
+class Scope:
+    """What the parameters of one call have resolved to so far."""
+
+    workspace: Workspace
+    values: dict[str, Any] = field(default_factory=dict)
+    seen: dict[Item, Signature] = field(default_factory=dict)  # each input as it was when first looked at
+
+    def find(self, text: str, kinds: tuple[str, ...] = ()) -> Item:
+        name = text.strip("「」“”\"'")
+        return document.find(self.workspace, name) or self.workspace.find(name, kinds)
+
+    def note(self, item: Item) -> None:
+        self.seen.setdefault(item, signature(item))
+
+
+@dataclass(frozen=True)
+class PathName(Kind):
+    """Anything that exists: a file, a folder, a geodatabase or one of its members. Gives an `Item`."""
+
+    def resolve_item(self, value: str, scope: Scope) -> Item:
+        return scope.find(value)
+
+
+@dataclass(frozen=True)
+class LayerName(Kind):
+    """A feature class or table, not yet read. Gives a `Layer`."""
+
+    geometry: tuple[str, ...] = ()  # the kinds that the tool takes; any, and plain tables too, if empty
+
+    def resolve_item(self, value: str, scope: Scope) -> Any:
+        item = _one_layer(scope.workspace, scope.find(value, LAYER_KINDS))
+        locks.check(item, "read")
+        scope.note(item)
+        layer = open_layer(item)
+        if self.geometry and layer.geometry not in self.geometry:
+            advice = "有坐标列的表可以先用「表格转点」生成点。" if layer.geometry == "none" else "请换一个图层。"
+            wanted = "、".join(GEOMETRY_LABELS[kind] for kind in self.geometry if kind != "mixed")
+            raise FishBoneError(
+                "bad_argument",
+                f"「{self.label}」须是{wanted}图层，而「{layer.name}」是{GEOMETRY_LABELS[layer.geometry]}。{advice}",
+            )
+        return layer
+
+
+@dataclass(frozen=True)
+class Shapes(LayerName):
+    """A layer that is read, checked and repaired in memory for analysis. Gives `Features`."""
+
+    geometry: tuple[str, ...] = SPATIAL
+
+    def resolve_item(self, value: str, scope: Scope) -> Features:
+        layer: Layer = super().resolve_item(value, scope)
+        features = layer.read()
+        check_crs(features)
+        return make_usable(features)
+
+
+@dataclass(frozen=True)
+class FieldName(Kind):
+    """A field of the layer in the parameter `of`. Gives its exact name."""
+
+    of: str = "layer"
+    may_be_new: bool = False  # other text is then passed on as it is
+
+    def resolve_item(self, value: str, scope: Scope) -> str:
+        layer = scope.values[self.of]
+        try:
+            return find_field(layer.fields, value, layer.name).name
+        except FishBoneError as error:
+            if self.may_be_new and error.code == "not_found":
+                return value
+            raise
+
+
+@dataclass(frozen=True)
+class Where(Kind):
+    """A filter on the rows of `layer`. Gives a `Filter`."""
+
+    label: str = "筛选条件"
+    hint: str = field(default="SQL，如 地类 = '耕地' AND @area > 200；@area 是平方米面积", kw_only=True)
+
+    def resolve_item(self, value: str, scope: Scope) -> Filter:
+        layer = scope.values["layer"]
+        return parse_where(value, layer.fields, layer.name)
+
+
+@dataclass(frozen=True)
+class Statistics(Kind):
+    """A list of `field:function` over the layer in the parameter `of`. Gives `Statistic`s."""
+
+    label: str = "统计项"
+    of: str = "layer"
+    hint: str = field(default="字段:方法，如 人口:sum、@area:sum；方法有 sum mean min max count", kw_only=True)
+    many: bool = field(default=True, kw_only=True)
+
+    def resolve(self, value: list[str], scope: Scope) -> list[Statistic]:
+        layer = scope.values[self.of]
+        return parse_statistics(value, layer.fields, layer.name)
+
+
+@dataclass(frozen=True)
+class Output(Kind):
+    """Where a new layer goes. Gives a `Target`; with a `suffix`, a free name is made when none is given."""
+
+    label: str = "输出"
+    suffix: str = ""
+    hint: str = field(default="名称，或以 .shp、.gpkg、.geojson、.csv、.xlsx 结尾的路径", kw_only=True)
+
+    def resolve_item(self, value: str | None, scope: Scope) -> Target:
+        first = next(iter(scope.seen))
+        default = f"{first.name}_{self.suffix}" if self.suffix else first.name
+        return layer_target(scope.workspace, value, default, first)
+
+
+def _one_layer(workspace: Workspace, item: Item) -> Item:
+    """The item itself, or the only layer in it."""
+    if item.kind in LAYER_KINDS or (item.kind == "file" and item.format != "file"):
+        return item
+    inside = [found for found in workspace.walk(item) if found.kind in LAYER_KINDS and not found.internal]
+    if len(inside) == 1 and item.kind != "folder":
+        return inside[0]
+    if inside:
+        refs = listing(found.ref for found in inside)
+        raise FishBoneError("ambiguous", f"「{item.ref}」里有 {len(inside)} 个图层：{refs}。请写出其中一个。")
+    raise FishBoneError(
+        "unsupported",
+        f"「{item.ref}」（{KIND_LABELS[item.kind]}）里没有能读取的图层或表。"
+        "能读取的是地理数据库、Shapefile、GeoPackage、GeoJSON、GPX、CSV、Excel（.xlsx）和 CASS 的 .dat。",
+    )

@@ -1,0 +1,62 @@
+"""The catalogue. A tool is found by being declared in one of the family modules."""
+
+from typing import Any
+
+from fishbone import arcgis
+from fishbone.errors import FishBoneError, excerpt, listing
+from fishbone.toolkit import Tool
+from fishbone.toolkit.values import plain
+from fishbone.tools import analysis, editing, fields, map_layers, reading, tables, workspace
+
+FAMILIES: dict[str, list[Tool]] = {
+    label: [value for value in vars(module).values() if isinstance(value, Tool)]
+    for label, module in {
+        "空间分析": analysis,
+        "查询统计": reading,
+        "汇总与转换": tables,
+        "编辑记录": editing,
+        "字段": fields,
+        "工作空间": workspace,
+        "地图": map_layers,
+    }.items()
+}
+TOOLS: dict[str, Tool] = {tool.name: tool for family in FAMILIES.values() for tool in family}
+
+
+def find_tool(word: str) -> Tool:
+    """The tool with this name, title or alias, in any letter case."""
+    wanted = plain(word)
+    matches = [tool for tool in TOOLS.values() if wanted in (plain(tool.name), tool.title)] or [
+        tool for tool in TOOLS.values() if wanted in map(plain, tool.aliases)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise FishBoneError("ambiguous", f"「{word}」包括好几个工具：{_titles(matches)}。请写出其中一个。")
+    known = _titles(search_tools(word) or list(TOOLS.values()))
+    raise FishBoneError("not_found", f"没有叫「{excerpt(word)}」的工具。可用的有：{known}。")
+
+
+def search_tools(word: str = "") -> list[Tool]:
+    wanted = plain(word)
+    return [
+        tool
+        for tool in TOOLS.values()
+        if any(wanted in plain(text) for text in (tool.name, tool.title, *tool.aliases, *tool.keywords))
+    ]
+
+
+def summary(tool: Tool) -> dict[str, Any]:
+    return {
+        "name": tool.name,
+        "title": tool.title,
+        "description": tool.description,
+        "aliases": list(tool.aliases),
+        "effect": tool.effect,
+        "engines": ["open", "arcgis"] if arcgis.has_script(tool.name) else ["open"],
+        "schema": tool.schema(),
+    }
+
+
+def _titles(tools: list[Tool]) -> str:
+    return listing((f"{tool.name}（{tool.title}）" for tool in tools), 100)

@@ -1,0 +1,141 @@
+"""Vector analysis."""
+
+from typing import Annotated
+
+from fishbone import arcgis
+from fishbone.data.targets import Target
+from fishbone.geo import buffer as buffering
+from fishbone.geo import dissolve as dissolving
+from fishbone.geo import join
+from fishbone.geo import overlay as overlaying
+from fishbone.geo.features import Features
+from fishbone.geo.statistics import Statistic
+from fishbone.toolkit import Choice, Distance, FieldName, Flag, Outcome, Output, Shapes, Statistics, tool
+from fishbone.tools.common import number, saved
+
+_NO_OVERLAP = "图层之间没有重叠的部分。请核对它们的范围和坐标系"
+_SIDE = Choice("缓冲侧", {"full": "两侧 both", "left": "左侧", "right": "右侧", "outside": "仅外侧 外侧 outside_only"})
+_MATCH = Choice(
+    "匹配方式",
+    {
+        "intersects": "相交 intersect",
+        "within": "位于其内 包含于",
+        "contains": "包含",
+        "within_distance": "一定距离内 within_a_distance within_a_distance_geodesic",
+        "closest": "最近 nearest closest_geodesic",
+        "largest_overlap": "重叠最大 最大重叠",
+    },
+    hint="默认相交；给了距离则是一定距离内",
+)
+
+
+@tool(
+    "缓冲区",
+    "create",
+    keywords="缓冲 外扩 内缩 退让 退线 影响范围 辐射范围 保护范围",
+    example=("给道路做500米缓冲区", {"layer": "道路", "distance": "500米"}),
+)
+def buffer(
+    layer: Annotated[Features, Shapes("输入图层")],
+    distance: Annotated[list[float], Distance("距离", hint="如 500米、1.5公里；写几个则做多环", many=True)],
+    output: Annotated[Target, Output(suffix="缓冲")],
+    side: Annotated[str, _SIDE] = "full",
+    end: Annotated[str, Choice("线端", {"round": "圆头 圆形", "flat": "平头"})] = "round",
+    dissolve: Annotated[bool, Flag("融合成一个", yes="all list", no="none")] = False,
+    by: Annotated[list[str] | None, FieldName("按字段融合", many=True)] = None,
+) -> Outcome:
+    """按地面距离在要素周围生成面。"""
+    engine = arcgis.buffer if arcgis.is_active() else buffering.buffer
+    made, method = engine(layer, distance, side=side, end=end, dissolve=dissolve, by=by or [])
+    note = f"距离 {'、'.join(map(number, distance))} 米（{method}）。"
+    return saved(made, output, note, if_empty="输入没有图形，或向内缓冲的距离过大", method=method)
+
+
+@tool(
+    "裁剪",
+    "create",
+    keywords="裁 切出 截取 范围内的部分 边界内",
+    example=("用洪涝范围裁剪道路", {"layer": "道路", "overlay": "洪涝范围"}),
+)
+def clip(
+    layer: Annotated[Features, Shapes("被裁剪的图层")],
+    overlay: Annotated[Features, Shapes("裁剪范围")],
+    output: Annotated[Target, Output(suffix="裁剪")],
+) -> Outcome:
+    """只留下图层落在裁剪范围里的部分，字段不变。"""
+    return saved(overlaying.clip(layer, overlay), output, if_empty=_NO_OVERLAP)
+
+
+@tool(
+    "相交",
+    "create",
+    keywords="叠加 求交 交集 重叠 压占 占用 淹",
+    example=("把地块和洪涝范围相交", {"layers": ["地块", "洪涝范围"]}),
+)
+def intersect(
+    layers: Annotated[list[Features], Shapes("输入图层", hint="两个或更多", many=True)],
+    output: Annotated[Target, Output(suffix="相交")],
+    attributes: Annotated[str, Choice("保留字段", {"all": "全部", "no_fid": "不含编号", "only_fid": "仅编号"})] = "all",
+    geometry: Annotated[
+        str, Choice("输出类型", {"auto": "同输入 input polygon 面", "line": "线", "point": "点"})
+    ] = "auto",
+) -> Outcome:
+    """求几个图层共有的部分，带上各图层的字段。"""
+    return saved(overlaying.intersect(layers, attributes=attributes, geometry=geometry), output, if_empty=_NO_OVERLAP)
+
+
+@tool(
+    "空间连接",
+    "create",
+    keywords="以内 之内 范围内 附近 周边 最近 落在 位于 所在 属于 哪些 挂接 每个",
+    example=("找出洪涝范围里的学校", {"layer": "学校", "overlay": "洪涝范围", "keep_all": False}),
+)
+def spatial_join(
+    layer: Annotated[Features, Shapes("目标图层", hint="结果是它的要素")],
+    overlay: Annotated[Features, Shapes("连接图层", hint="用来比对位置")],
+    output: Annotated[Target, Output(suffix="连接")],
+    match: Annotated[str | None, _MATCH] = None,
+    distance: Annotated[float | None, Distance("距离", hint="如 500米")] = None,
+    one_to_many: Annotated[bool, Flag("每个匹配各占一行", yes="join_one_to_many", no="join_one_to_one")] = False,
+    keep_all: Annotated[
+        bool, Flag("保留没匹配上的", hint="只要符合条件的要素时填 false", yes="keep_all", no="keep_common")
+    ] = True,
+    fields: Annotated[list[str] | None, FieldName("要带上的字段", of="overlay", many=True)] = None,
+    statistics: Annotated[list[Statistic] | None, Statistics(of="overlay")] = None,
+) -> Outcome:
+    """按位置把连接图层的字段和个数（Join_Count）带到目标图层上；也用来挑出某范围内或某距离内的要素。"""
+    match = match or ("intersects" if distance is None else "within_distance")
+    made, method = join.spatial_join(
+        layer,
+        overlay,
+        match=match,
+        distance=distance,
+        one_to_many=one_to_many,
+        keep_all=keep_all,
+        fields=fields,
+        statistics=statistics or (),
+    )
+    matched = made.table["TARGET_FID"][made.table["Join_Count"] > 0].nunique()
+    note = f"「{layer.name}」的 {len(layer)} 个要素中有 {matched} 个与「{overlay.name}」匹配"
+    note += f"（{method}）。" if method else "。"
+    return saved(made, output, note, if_empty="没有要素满足匹配条件。请核对距离、范围和坐标系", matched=matched)
+
+
+@tool(
+    "融合",
+    "create",
+    keywords="合并 溶解 合成 连成",
+    example=("把地块按地类融合", {"layer": "地块", "by": ["地类"]}),
+)
+def dissolve(
+    layer: Annotated[Features, Shapes("输入图层")],
+    by: Annotated[list[str] | None, FieldName("按字段融合", hint="不填则全部合成一个", many=True)] = None,
+    statistics: Annotated[list[Statistic] | None, Statistics()] = None,
+    multipart: Annotated[bool, Flag("允许多部件", yes="multi_part", no="single_part")] = True,
+    unsplit: Annotated[bool, Flag("只连接首尾相接的线", yes="unsplit_lines", no="dissolve_lines")] = False,
+    *,
+    output: Annotated[Target, Output(suffix="融合")],
+) -> Outcome:
+    """把字段值相同的要素合成一个，可同时统计。"""
+    made = dissolving.dissolve(layer, by=by or (), statistics=statistics or (), multipart=multipart, unsplit=unsplit)
+    return saved(made, output, if_empty="输入没有图形")

@@ -1,0 +1,258 @@
+"""Summing up, joining and converting: tools that read layers and write a new table or layer."""
+
+import re
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pyproj import CRS
+
+from fishbone.data.changes import WriteLayer
+from fishbone.data.layer import Layer
+from fishbone.data.targets import Target
+from fishbone.data.write import without_kept_measures
+from fishbone.errors import FishBoneError, listing
+from fishbone.geo import matching, points, summary
+from fishbone.geo.crs import check_crs, crs_label, project, same_crs
+from fishbone.geo.fields import Field, free_name
+from fishbone.geo.measure import LABELS, choose_method
+from fishbone.geo.statistics import Statistic
+from fishbone.geo.units import Unit, find_unit
+from fishbone.geo.where import Filter
+from fishbone.toolkit import (
+    Crs,
+    FieldName,
+    Flag,
+    Integer,
+    LayerName,
+    Outcome,
+    Output,
+    Statistics,
+    Text,
+    UnitName,
+    Where,
+    tool,
+)
+from fishbone.tools.common import METHOD, number, records, saved
+from fishbone.tools.picking import MEASURES, exact_name, pick_rows
+from fishbone.tools.reading import MAX_ROWS
+
+_NATURAL_MEASURE = {"polygon": "@area", "line": "@length"}
+_SHAPE_WORDS = ("shape", "@shape", "geometry", "@geometry", "图形", "几何")
+
+
+@tool(
+    "汇总统计",
+    "create",
+    keywords="汇总 统计 分组 各类 每类 每种 各有 分别 占比 合计 总面积 多少亩 公顷 交叉表 矩阵 透视",
+    example=("按地类汇总地块面积，单位亩", {"layer": "地块", "by": ["地类"], "unit": "亩"}),
+)
+def summarize(
+    layer: Annotated[Layer, LayerName("图层")],
+    by: Annotated[list[str] | None, FieldName("分组字段", many=True)] = None,
+    statistics: Annotated[
+        list[Statistic] | None, Statistics(hint="如 人口:sum；不填则面图层算面积，线图层算长度")
+    ] = None,
+    pivot: Annotated[str | None, FieldName("展开成列的字段")] = None,
+    unit: Annotated[list[Unit] | None, UnitName("单位", hint="平方米、亩、公顷、千米等，可写几个", many=True)] = None,
+    method: Annotated[str, METHOD] = "auto",
+    where: Annotated[Filter | None, Where()] = None,
+    decimals: Annotated[int | None, Integer("面积、长度的小数位数", maximum=8)] = None,
+    output: Annotated[Target | None, Output(hint="如 汇总.xlsx；不填则只显示")] = None,
+) -> Outcome:
+    """分组统计个数、面积、长度或字段，带合计和占比，可存成 Excel。"""
+    by = list(dict.fromkeys(by or []))
+    natural = _NATURAL_MEASURE.get(layer.geometry) if layer.crs or unit else None
+    statistics = statistics or ([Statistic(natural, "sum")] if natural else [summary.COUNT])
+    kinds = [kind for kind in ("area", "length") if any(f"@{kind}" in (one.field, one.weight) for one in statistics)]
+    units = _units(unit or [], kinds)
+    names = [*by, *([pivot] if pivot else []), *(name for one in statistics for name in one.field_names)]
+    features = layer.read(names, shapes=bool(kinds), where=where)
+    if kinds:
+        check_crs(features)
+    if pivot and len(statistics) > 1:
+        raise FishBoneError("bad_argument", "交叉表只能有一个统计项。请只留一个。")
+    if pivot:
+        made = summary.pivot(features, by, pivot, statistics[0], units, method)
+    else:
+        made = summary.summarize(features, by, statistics, units, method)
+    made = made if decimals is None else made.rounded(decimals)
+
+    labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds}
+    notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in kinds)
+    totals = [
+        f"{name} {number(value)}" for name, value in made.total.items() if isinstance(value, float) and value == value
+    ]
+    message = f"「{layer.name}」的 {len(features)} 条记录" + (
+        f"按 {listing(by)} 分成 {len(made.table)} 组" if by else ""
+    )
+    message += (
+        f"，总计：{listing(totals[-1:] if pivot else [t for t in totals if not t.startswith('占比')])}"
+        if totals
+        else ""
+    ) + f"。{notes}"
+    rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
+    data = {"count": len(made.table), "total": made.total, "units": [one.label for one in units], "method": labels}
+    if output is None:
+        return Outcome(message, data, rows)
+    is_sheet = output.item.format in ("xlsx", "csv")
+    made = made.rounded(decimals) if is_sheet else made
+    table = made.table
+    if notes:  # a table that leaves the office must say what its numbers are
+        table = table.with_column(Field(free_name("说明", table.table.columns), "TEXT"), [notes] * len(table))
+    change = WriteLayer(output, table, made.total if output.item.format == "xlsx" and by else None)
+    return Outcome(f"{message}已存为 {output.item.ref}。", data, rows, change)
+
+
+@tool(
+    "属性连接",
+    "create",
+    keywords="挂接 关联 连接 对照表 台账 匹配",
+    example=(
+        "按名称把小区的人口挂到地块上",
+        {"layer": "地块", "table": "小区", "field": "名称", "statistics": ["人口:sum"]},
+    ),
+)
+def join_table(
+    layer: Annotated[Layer, LayerName("图层")],
+    table: Annotated[Layer, LayerName("连接表")],
+    field: Annotated[str, FieldName("图层的连接字段")],
+    table_field: Annotated[str | None, FieldName("表的连接字段", of="table", hint="不填则同名")] = None,
+    fields: Annotated[list[str] | None, FieldName("要带上的字段", of="table", many=True)] = None,
+    statistics: Annotated[list[Statistic] | None, Statistics(of="table")] = None,
+    *,
+    output: Annotated[Target, Output(suffix="连接")],
+) -> Outcome:
+    """按相同的字段值把一张表的字段带到图层上，另存为新图层。记录数不变。"""
+    key, statistics = table_field or table.field(field).name, statistics or []
+    if fields is None:
+        others = [one.name for one in table.fields if one.editable and one.name != key]
+        fields = [] if statistics else others
+    needed = [key, *fields, *(name for one in statistics for name in one.field_names)]
+    rows = table.read(needed, shapes=any(one.needs_shapes for one in statistics))
+    features = layer.read([*(one.name for one in layer.fields if one.type != "OID"), field])
+    made, matched = matching.join_table(features, field, rows, key, fields, statistics)
+    return saved(made, output, f"其中 {matched} 条连上了。", if_empty="图层里没有记录", matched=matched)
+
+
+@tool(
+    "查找重复",
+    "create",
+    keywords="重复 查重 去重 重名",
+    example=("地块里有没有重名的？", {"layer": "地块", "fields": ["名称"]}),
+)
+def find_duplicates(
+    layer: Annotated[Layer, LayerName("图层")],
+    fields: Annotated[
+        list[str] | None, FieldName("比较的字段", hint="不填则比较图形", many=True, may_be_new=True)
+    ] = None,
+    geometry: Annotated[bool, Flag("图形也要相同")] = False,
+    output: Annotated[Target | None, Output(hint="每组只留第一条的副本；不填则只列出")] = None,
+) -> Outcome:
+    """列出字段值或图形相同的记录。不改动原图层。"""
+    names = [layer.field(name).name for name in fields or [] if name.casefold() not in _SHAPE_WORDS]
+    by_shape = geometry or len(names) < len(fields or []) or (not fields and layer.geometry != "none")
+    if by_shape and layer.geometry == "none":
+        raise FishBoneError("bad_argument", f"「{layer.name}」是没有图形的表。请改用字段比较。")
+    features = layer.read(shapes=by_shape or output is not None)
+    names = (
+        [name for name in names if name in features.table]
+        if fields or by_shape
+        else matching.comparable_fields(features)
+    )
+    if not names and not by_shape:
+        raise FishBoneError("bad_argument", "记录的编号不会重复。请换一个字段比较。")
+    firsts = matching.first_occurrences(features, names, by_shape)
+    repeats = np.flatnonzero(firsts != np.arange(len(features)))
+    originals = features.table.index[firsts[repeats[:MAX_ROWS]]]
+    listed = records(features.take(repeats[:MAX_ROWS]), layer.id_name)
+    rows = [{**row, "重复于": original} for row, original in zip(listed, originals, strict=True)]
+    data = {"count": len(repeats), "groups": len(np.unique(firsts[repeats]))}
+    basis = listing([*names, *(["图形"] if by_shape else [])])
+    message = f"按{basis}比较，「{layer.name}」的 {len(features)} 条记录中有 {len(repeats)} 条与前面的记录重复。"
+    if output is None:
+        return Outcome(message, data, rows)
+    kept = saved(features.take(firsts == np.arange(len(features))), output, if_empty="图层里没有记录")
+    return Outcome(f"{message}每组留第一条，{kept.message}", data, rows, kept.change)
+
+
+@tool(
+    "导出",
+    "create",
+    aliases="Select",
+    keywords="另存 存成 存为 导成 转成 转换 提取 筛选 挑出 单独 shp excel csv geojson gpkg",
+    example=("把学校导出成Excel", {"layer": "学校", "output": "学校.xlsx"}),
+)
+def export(
+    layer: Annotated[Layer, LayerName("图层")],
+    output: Annotated[Target, Output()],
+    where: Annotated[Filter | None, Where()] = None,
+    fields: Annotated[
+        list[str] | None, FieldName("要导出的字段", hint="改名写成 旧:新", many=True, may_be_new=True)
+    ] = None,
+    sort: Annotated[list[str] | None, Text("排序", hint="如 人口:desc", many=True)] = None,
+    crs: Annotated[CRS | None, Crs("转换到坐标系", hint="如 4490、4548")] = None,
+) -> Outcome:
+    """把图层或其中满足属性条件的记录另存一份，格式由扩展名决定。"""
+    new_names = dict(_renaming(layer, item) for item in fields or [])
+    if len({name.casefold() for name in new_names.values()}) < len(fields or []):
+        raise FishBoneError("bad_argument", "要导出的字段有重复，或改名后重名。请改成各不相同。")
+    has_shapes = output.item.format not in ("csv", "xlsx")
+    features, note = pick_rows(layer, list(new_names) or None, has_shapes, where, sort)
+    if new_names:
+        # A measure that is asked for by name is wanted as it is, whatever the output keeps up itself.
+        chosen = tuple(
+            replace(one, name=new_names[one.name], editable=one.editable or new_names[one.name] != one.name)
+            for one in features.fields
+        )
+        features = replace(features, fields=chosen, table=features.table.rename(columns=new_names))
+    if crs and has_shapes and layer.geometry != "none" and not same_crs(features.crs, crs):
+        features = without_kept_measures(project(features, crs))
+        note += f"坐标系已转换为 {crs_label(crs)}。"
+    return saved(features, output, note, if_empty="没有记录满足条件" if where else "图层里没有记录")
+
+
+@tool(
+    "表格转点",
+    "create",
+    keywords="转点 转成点 展点 经纬度 坐标 xy 高程点 dat",
+    example=("把点位.csv按经纬度转成点", {"layer": "点位.csv"}),
+)
+def table_to_points(
+    layer: Annotated[Layer, LayerName("表格", hint="CSV、Excel、CASS 的 dat 或 GPX")],
+    x: Annotated[str | None, FieldName("经度或东坐标列", hint="不填则自动识别")] = None,
+    y: Annotated[str | None, FieldName("纬度或北坐标列")] = None,
+    z: Annotated[str | None, FieldName("高程列")] = None,
+    wkt: Annotated[str | None, FieldName("WKT 图形列")] = None,
+    crs: Annotated[CRS | None, Crs("坐标所用的坐标系", hint="如 4490、4548")] = None,
+    *,
+    output: Annotated[Target, Output(suffix="点")],
+) -> Outcome:
+    """按坐标列把表格变成点图层，支持度分秒。"""
+    table = layer.read()
+    if layer.item.format == "gpx":
+        made, note = project(table, crs) if crs else table, "GPX 的坐标是 WGS84 经纬度。"
+    else:
+        made, note = points.table_to_points(table, x=x, y=y, z=z, wkt=wkt, crs=crs)
+    return saved(made, output, note, if_empty="表格里没有记录")
+
+
+def _units(asked: list[Unit], kinds: list[str]) -> list[Unit]:
+    """The units asked for, and metres or square metres for a measure that has none."""
+    if unused := [unit.label for unit in asked if unit.kind not in kinds]:
+        raise FishBoneError(
+            "bad_argument",
+            f"单位 {listing(unused)} 只用于从图形量出的 @area 或 @length，而统计项里没有对应的一项。"
+            "请加上 @area:sum 或 @length:sum，或不填单位。",
+        )
+    defaults = [find_unit("m2", "area"), find_unit("m", "length")]
+    given = {unit.kind for unit in asked}
+    return [*dict.fromkeys(asked), *(unit for unit in defaults if unit.kind in kinds and unit.kind not in given)]
+
+
+def _renaming(layer: Layer, item: str) -> tuple[str, str]:
+    """The exact name of a field, and its name in the output."""
+    is_field = any(field.name == item for field in layer.fields)
+    old, *new = [item] if is_field else map(str.strip, re.split("[:：]", item, maxsplit=1))
+    name = exact_name(layer, old)
+    return name, (new[0] if new and new[0] else name.removeprefix("@") if name in MEASURES else name)
