@@ -1,1 +1,46 @@
-"""Private. The Gradio page and its routes."""
+"""Private. The page."""
+
+import gc
+import os
+import socket
+from pathlib import Path
+
+from fishbone.errors import FishBoneError
+from fishbone.worker import Pool
+
+HOST = "127.0.0.1"
+_FREE_PORTS = range(7860, 7960)
+
+
+def serve(workspace: Path | None, *, port: int | None, open_browser: bool, engine: str) -> None:
+    """Serve the page until interrupted. Its address is printed once it answers."""
+    with _listen(port) as listener:
+        # In this order, so that the worker starts and reads the workspace during the seconds that Gradio takes to load.
+        pool = Pool()
+        gc.disable()
+        try:
+            from fishbone.web.office import Office
+
+            office = Office(pool, workspace, engine)
+            os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+            from fishbone.web import server
+
+            app = server.build(office, listener.getsockname()[1])
+            gc.freeze()  # the libraries stay to the end, so the collector need not walk them
+            gc.enable()
+            server.run(app, listener, open_browser)
+        finally:
+            gc.enable()
+            pool.close()
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port < 2**16:
+        raise FishBoneError("bad_argument", f"端口 {port} 不存在。请用 1024 到 65535 之间的数。")
+    for candidate in _FREE_PORTS if port is None else [port]:
+        try:
+            return socket.create_server((HOST, candidate))
+        except OSError:
+            continue
+    taken = f"{_FREE_PORTS[0]} 到 {_FREE_PORTS[-1]}" if port is None else port
+    raise FishBoneError("service", f"端口 {taken} 已被占用，小鱼骨可能已经在运行。请用 --port 换一个端口。")

@@ -1,0 +1,115 @@
+"""A form for every tool, made from its declaration when the tool is chosen."""
+
+import re
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Param, PathName, Text, Tool
+from fishbone.tools import FAMILIES, TOOLS
+from fishbone.web import chat
+from fishbone.web.markup import tag
+from fishbone.web.office import Office
+from fishbone.web.reading import Snapshot
+from fishbone.web.visitor import Visitor
+from fishbone.web.wiring import QUIET, Wiring
+
+_NOT_GIVEN = "（不指定）"
+
+
+def build(wiring: Wiring, tab: gr.Tab, side: gr.Tabs) -> None:
+    office = wiring.office
+    titles = [(f"{family} / {tool.title}", tool.name) for family, tools in FAMILIES.items() for tool in tools]
+    chosen = gr.Dropdown(titles, value=titles[0][1], label="工具", container=False, elem_id="fb-tool")
+    # Changes when layers or fields do, so that an open form's pickers keep up without losing what was typed.
+    contents = gr.Textbox(visible="hidden")
+    wiring.view(contents, lambda _: str(id(office.snapshot)))
+    opened = gr.Checkbox(False, visible="hidden")
+    tab.select(None, None, opened, js="() => true")
+
+    @gr.render(inputs=chosen, triggers=[chosen.change, opened.change], show_progress="hidden")
+    def form(name: str) -> None:
+        if not (tool := TOOLS.get(name)):
+            return
+        with gr.Column(elem_id="fb-form", elem_classes="fb-fields"):
+            gr.HTML(tag("p.fb-about", tool.description, data_tool=tool.name))
+            widgets = {param.name: _widget(param, office) for param in tool.params}
+        run = gr.Button("运行", variant="primary", size="md", elem_id="fb-run")
+
+        def submit(visitor: Visitor, *values: Any) -> dict[Any, Any]:
+            args = arguments(tool, dict(zip(widgets, values, strict=True)))
+            tool.parse(args)  # so that a missing or malformed value is reported while the form is still in view
+            visitor.run_tool(tool.name, args)
+            return {side: gr.Tabs(selected=chat.TAB)}
+
+        wiring.on([run.click], submit, list(widgets.values()), [side])
+        for param in tool.params:
+            widget = widgets[param.name]
+            if isinstance(param.kind, LayerName | PathName):
+                contents.change(partial(_offer_paths, office, param), None, widget, **QUIET)
+            elif isinstance(param.kind, FieldName) and (layer := widgets.get(param.kind.of)):
+                gr.on([layer.change, contents.change], partial(_offer_fields, office), layer, widget, **QUIET)
+
+
+def arguments(tool: Tool, values: dict[str, Any]) -> dict[str, Any]:
+    """What the person gave. Blanks and untouched defaults are left for the tool to fill."""
+    args = {}
+    for param in tool.params:
+        value = values[param.name]
+        if isinstance(param.kind, Flag) and param.default is None and value in ("true", "false"):
+            value = value == "true"
+        is_blank = value in (None, [], _NOT_GIVEN) or (isinstance(value, str) and not value.strip())
+        if not is_blank and value != param.default:
+            args[param.name] = value
+    return args
+
+
+def _widget(param: Param, office: Office) -> Any:
+    kind = param.kind
+    common: dict[str, Any] = {
+        "label": kind.label,
+        "elem_id": f"fb-param-{param.name}",
+        "elem_classes": "fb-required" if param.required else None,
+        "interactive": True,
+    }
+    hint = _plain(kind.hint) or None
+    if isinstance(kind, Flag) and param.default is not None:
+        return gr.Checkbox(kind.parse(param.default), info=hint, **common)
+    if isinstance(kind, Flag | Choice):
+        labels = kind.labels if isinstance(kind, Choice) else {"true": "是", "false": "否"}
+        choices = [(label, value) for value, label in labels.items()]
+        if not (param.required or kind.many) and param.default is None:
+            choices.insert(0, (_NOT_GIVEN, _NOT_GIVEN))
+        default = None if param.default is None else kind.parse(param.default)
+        return gr.Dropdown(choices, value=default, multiselect=kind.many, info=hint, **common)
+    if isinstance(kind, LayerName | PathName | FieldName):
+        names = [] if isinstance(kind, FieldName) else _paths(office, param)
+        return gr.Dropdown(names, value=None, multiselect=kind.many, allow_custom_value=True, info=hint, **common)
+    # Numbers too are typed as text: an untouched number box would submit 0.
+    default = "" if param.default in (None, "") else f"默认 {param.default}"
+    lines = kind.lines if isinstance(kind, Text) else 1
+    return gr.Textbox("", lines=lines, max_lines=max(lines, 4), placeholder=default, info=hint, **common)
+
+
+def _plain(text: str) -> str:
+    """Gradio reads a hint as Markdown."""
+    return re.sub(r"[*_~<>`\[\]&]", lambda match: f"&#{ord(match[0])};", text)
+
+
+def _paths(office: Office, param: Param) -> list[str]:
+    snapshot = office.snapshot or Snapshot()
+    if not isinstance(param.kind, LayerName):
+        return [item["path"] for item in snapshot.items]
+    wanted = param.kind.geometry  # a large text file's is None until it is read
+    return [layer["path"] for layer in snapshot.layers if not wanted or layer["geometry"] in (*wanted, None)]
+
+
+def _offer_paths(office: Office, param: Param) -> Any:
+    return gr.update(choices=_paths(office, param))
+
+
+def _offer_fields(office: Office, layer: str | list[str] | None) -> Any:
+    names = layer if isinstance(layer, list) else [layer]
+    layers = [item for item in (office.snapshot or Snapshot()).layers if item["path"] in names or item["name"] in names]
+    return gr.update(choices=list(dict.fromkeys(field["name"] for item in layers for field in item["fields"])))

@@ -1,0 +1,167 @@
+"""The panels under the map: what is in the workspace, one layer's rows, and what was changed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gradio as gr
+
+from fishbone.data.items import KIND_LABELS, LAYER_KINDS
+from fishbone.geo.features import GEOMETRY_LABELS
+from fishbone.geo.fields import Field
+from fishbone.web import chat, reading
+from fishbone.web.markup import Html, button, cell, empty, grid, join, tag
+from fishbone.web.visitor import Mark, Visitor
+from fishbone.web.wiring import Wiring
+
+_MAX_ROWS = 1000
+_READING = "正在读取工作空间…"
+_TYPE_LABELS = {
+    "TEXT": "文本",
+    "SHORT": "短整型",
+    "LONG": "长整型",
+    "BIGINTEGER": "大整型",
+    "FLOAT": "浮点型",
+    "DOUBLE": "双精度",
+    "BOOLEAN": "是否",
+    "DATE": "日期",
+    "DATEONLY": "仅日期",
+    "TIMEONLY": "仅时间",
+    "TIMESTAMPOFFSET": "带时区的时间",
+    "GLOBALID": "全局 ID",
+    "BLOB": "二进制",
+    "OID": "对象 ID",
+}
+
+
+def build(wiring: Wiring, side: gr.Tabs) -> None:
+    with gr.Tabs(elem_id="fb-bottom", elem_classes="fb-card") as tabs:
+        with gr.Tab("工作空间", id="items"):
+            items = wiring.panel("fb-items", _remembered(_items, lambda visitor: visitor.office.snapshot))
+        with gr.Tab("属性表", id="table", render_children=True):
+            table = wiring.panel("fb-table", _remembered(_table, lambda visitor: visitor.table))
+        with gr.Tab("操作记录", id="history", render_children=True):
+            history = wiring.panel("fb-history", _remembered(_history, lambda visitor: visitor.office.snapshot))
+
+    def inspect(visitor: Visitor, source: str) -> dict[Any, Any]:
+        visitor.table = visitor.office.read(reading.table, source)
+        return {tabs: gr.Tabs(selected="table")}
+
+    def undo(visitor: Visitor, step: str) -> dict[Any, Any]:
+        visitor.run_tool("undo", {"step": int(step)})
+        return {side: gr.Tabs(selected=chat.TAB)}
+
+    wiring.acts(items, {"inspect": inspect, "show": _show, "refresh": Visitor.refresh}, [tabs])
+    wiring.acts(table, {"show": _show, "locate": _locate})
+    wiring.acts(history, {"undo": undo}, [side])
+
+
+def _remembered(render: Callable[[Any], str], state: Callable[[Visitor], object]) -> Callable[[Visitor], str]:
+    """Long tables are rendered again only when their state is replaced, not for every word that a model streams."""
+    last: tuple[object, str] = (None, render(None))
+
+    def view(visitor: Visitor) -> str:
+        nonlocal last
+        if (now := state(visitor)) is not last[0]:
+            last = now, render(now)
+        return last[1]
+
+    return view
+
+
+def _show(visitor: Visitor, source: str) -> None:
+    visitor.show([source], zoom=True)
+
+
+def _locate(visitor: Visitor, source: str, id: str) -> None:
+    """A click marks the row on the map, and another clears it. Rows that await approval keep the mark."""
+    if not visitor.is_busy:
+        marked = visitor.highlight
+        is_same = marked and (marked.sources, marked.ids) == ([source], [int(id)])
+        visitor.highlight = None if is_same else Mark([source], [int(id)])
+
+
+def _items(snapshot: reading.Snapshot | None) -> str:
+    if snapshot is None:
+        return empty(_READING)
+    if snapshot.problem or not snapshot.items:
+        advice = "这个文件夹里还没有数据。请把地理数据库或 Shapefile 拷进来，或在左上角换一个工作空间。"
+        return tag("div.fb-empty", snapshot.problem or advice, button("刷新", "refresh"))
+    on_map = {layer["source"] for layer in snapshot.map_layers}
+    ordered = sorted(snapshot.items, key=lambda item: item["path"].split("/"))
+    paths = {item["path"] for item in ordered}
+    rows = [_item(item, paths, on_map) for item in ordered[:_MAX_ROWS]]
+    if len(ordered) > _MAX_ROWS:
+        rows.append(tag("tr", tag("td.null", f"共 {len(ordered):,} 项，这里只列出前 {_MAX_ROWS:,} 项。", colspan=6)))
+    return grid(("名称", "类型", "记录数", "字段", "坐标系", button("刷新", "refresh", "quiet")), rows)
+
+
+def _item(item: dict[str, Any], paths: set[str], on_map: set[str]) -> Html:
+    path, geometry = item["path"], item.get("geometry") or "none"
+    parts = path.split("/")
+    parents = [end for end in range(1, len(parts)) if "/".join(parts[:end]) in paths]
+    alias = item.get("alias") not in (None, "", item["name"]) and tag("small", item["alias"])
+    is_layer = item["kind"] in LAYER_KINDS
+    icon = tag(f"span.fb-icon.{geometry if is_layer else 'holder'}")
+    label = "/".join(parts[max(parents, default=0) :])
+    name = tag("td.name", icon, label, alias, style=f"padding-left:{12 + 18 * len(parents)}px", title=path)
+    kind = cell(KIND_LABELS[item["kind"]] if geometry == "none" else GEOMETRY_LABELS[geometry])
+    if item.get("problem") or not is_layer:
+        return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_path=path)
+    has_shapes = geometry != "none"
+    return tag(
+        "tr",
+        name,
+        kind,
+        tag("td.number", f"{item['count']:,}" if item.get("count") is not None else ""),
+        tag("td.fields", "、".join(field["name"] for field in item["fields"][:12])),
+        cell(item.get("crs") or ("没有坐标系" if has_shapes else "")),
+        tag(
+            "td.actions", has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path)
+        ),
+        data_path=path,
+        data_act="inspect",
+        data_source=path,
+        tabindex=0,
+    )
+
+
+def _table(table: reading.Table | None) -> str:
+    if table is None:
+        return empty("在「工作空间」里点一个图层，这里就会列出它的字段和记录。")
+    part = f"，显示前 {len(table.rows)} 条" if len(table.rows) < table.count else ""
+    bar = tag(
+        "div.fb-bar",
+        tag("b", table.name),
+        tag("span", f"{len(table.fields)} 个字段，{table.count:,} 条记录{part}"),
+        table.has_shapes and button("加到地图", "show", "quiet", source=table.source),
+    )
+    locating = {"data_act": "locate", "data_source": table.source} if table.has_shapes else {}
+    rows = (
+        tag("tr", tag("td.null", number), [cell(value) for value in values], data_id=number, **locating)
+        for number, values in table.rows.items()
+    )
+    return join(bar, grid(["编号", *map(_heading, table.fields)], rows))
+
+
+def _heading(field: Field) -> Html:
+    kind = _TYPE_LABELS.get(field.type, field.type) + (f" {field.length}" if field.length else "")
+    return join(field.name, tag("small", kind if field.alias in ("", field.name) else f"{field.alias} · {kind}"))
+
+
+def _history(snapshot: reading.Snapshot | None) -> str:
+    if snapshot is None or not snapshot.history:
+        return empty("还没有改动过数据。每一次写入都会记在这里，并且可以撤销。" if snapshot else _READING)
+    return grid(("步骤", "时间", "操作", "结果", ""), map(_step, snapshot.history[::-1][:_MAX_ROWS]))
+
+
+def _step(step: dict[str, Any]) -> Html:
+    action = "已撤销" if step["undone"] else step["undoable"] and button("撤销", "undo", "quiet", step=step["step"])
+    return tag(
+        "tr.undone" if step["undone"] else "tr",
+        tag("td.null", step["step"]),
+        cell(str(step["time"]).replace("T", " ")[:16]),
+        cell(step["title"]),
+        tag("td.wide", step["message"]),
+        tag("td.actions", action),
+        data_step=step["step"],
+    )

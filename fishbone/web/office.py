@@ -1,0 +1,110 @@
+"""What all browsers share: the workspace, the workers, and what was last seen of both."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from fishbone import demo, settings
+from fishbone.agent import profiles
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError
+from fishbone.faults import explain
+from fishbone.web import reading
+from fishbone.web.visitor import Visitor
+from fishbone.worker import Pool
+
+T = TypeVar("T")
+_MAX_VISITORS = 100
+
+
+def demo_folder() -> Path:
+    return settings.home() / "示例城区"
+
+
+class Office:
+    def __init__(self, pool: Pool, workspace: Path | None, engine: str) -> None:
+        self.pool, self.engine = pool, engine
+        self.root = _checked(workspace) if workspace else _last_workspace()
+        self.snapshot: reading.Snapshot | None = None  # None until the workspace has been read
+        self.model_hint = ""
+        self.settings_version = 0
+        self._visitors: dict[str, Visitor] = {}
+        self._chores: set[threading.Thread] = set()
+        self._reading = threading.RLock()
+        self._checking = threading.Lock()
+        self._listing = threading.Lock()
+        _remember(self.root)
+        self.in_background(self.refresh)
+
+    def visitor(self, key: str) -> Visitor:
+        if key not in self._visitors and len(self._visitors) >= _MAX_VISITORS:
+            oldest = min(self._visitors, key=lambda other: self._visitors[other].last_seen)
+            self._visitors.pop(oldest).stop()
+        return self._visitors.get(key) or self._visitors.setdefault(key, Visitor(self))
+
+    def read(self, function: Callable[..., T], *args: object) -> T:
+        """Run a function of `reading` in a worker. One at a time, or every layer of a map would start its own."""
+        with self._reading:
+            return self.pool.apply(function, self.root, *args)
+
+    def refresh(self) -> None:
+        with self._reading:
+            try:
+                if self.snapshot is None and self.root == demo_folder():
+                    self.read(demo.ensure)
+                self.snapshot = self.read(reading.snapshot)
+            except FishBoneError as error:
+                self.snapshot = reading.Snapshot(problem=error.message)
+
+    def open(self, folder: Path) -> None:
+        """Switch workspace. Conversations start afresh, since what was said names the old one's layers."""
+        root = folder if folder == demo_folder() else _checked(folder)
+        with self._reading:
+            if any(visitor.is_busy for visitor in self._visitors.values()):
+                raise FishBoneError("locked", "还有任务没有结束。请等它完成或点「停止」，再切换工作空间。")
+            if root != self.root:
+                for visitor in self._visitors.values():
+                    visitor.reset()
+            self.root, self.snapshot = root, None
+        _remember(root)
+        self.in_background(self.refresh)
+
+    def check_model(self) -> None:
+        """Learn whether the chosen model answers."""
+        with self._checking:
+            try:
+                self.model_hint = profiles.check(profiles.current()) or ""
+            except Exception as error:
+                self.model_hint = explain(error).message
+
+    def in_background(self, chore: Callable[[], None]) -> None:
+        """Pages keep following until the chore is done."""
+        thread = threading.Thread(target=chore, daemon=True)
+        thread.start()
+        with self._listing:
+            self._chores = {thread, *(other for other in self._chores if other.is_alive())}
+
+    @property
+    def is_busy(self) -> bool:
+        return any(chore.is_alive() for chore in self._chores)
+
+
+def _checked(folder: Path) -> Path:
+    workspace = Workspace(folder)
+    workspace.check_exists()
+    return workspace.root
+
+
+def _last_workspace() -> Path:
+    last = settings.get("FISHBONE_LAST_WORKSPACE")
+    with suppress(FishBoneError, OSError):
+        if last:
+            return _checked(Path(last))
+    return demo_folder()
+
+
+def _remember(root: Path) -> None:
+    with suppress(OSError):  # a read-only home costs only this convenience
+        settings.save("FISHBONE_LAST_WORKSPACE", str(root))

@@ -1,0 +1,66 @@
+"""The page's layout."""
+
+import gradio as gr
+
+from fishbone.web import chat, forms, header, inspector, map_view, preferences
+from fishbone.web.office import Office
+from fishbone.web.visitor import Visitor
+from fishbone.web.wiring import Wiring
+
+THEME = gr.themes.Base(
+    primary_hue="sky",
+    neutral_hue="slate",
+    spacing_size="sm",
+    font=["Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "sans-serif"],
+    font_mono=["Consolas", "monospace"],
+).set(
+    block_border_width="0px",
+    block_border_width_dark="0px",
+    block_padding="0px",
+    block_background_fill="transparent",
+    block_background_fill_dark="transparent",
+    block_title_text_size="13px",
+    block_title_text_color="*body_text_color",
+    block_title_text_color_dark="*body_text_color",
+    input_border_width="1px",
+    input_border_width_dark="1px",
+    input_padding="7px 10px",
+    input_border_color_focus="*primary_500",
+    input_border_color_focus_dark="*primary_500",
+    input_background_fill="white",
+    input_background_fill_dark="*neutral_950",
+    body_text_color_subdued="*neutral_500",
+    button_primary_background_fill="*primary_700",
+    button_primary_background_fill_dark="*primary_700",
+    button_primary_background_fill_hover="*primary_600",
+    button_primary_background_fill_hover_dark="*primary_600",
+    button_medium_text_size="14px",
+    button_medium_text_weight="500",
+    button_medium_padding="7px 14px",
+)
+
+
+def build(office: Office) -> gr.Blocks:
+    with gr.Blocks(title="小鱼骨", analytics_enabled=False, fill_width=True) as blocks:
+        wiring = Wiring(office, blocks)
+        with gr.Column(elem_id="fb-page"):
+            header.build(wiring)
+            with gr.Row(elem_id="fb-body"):
+                with gr.Tabs(elem_id="fb-side", elem_classes="fb-card") as side:
+                    with gr.Tab("对话", id=chat.TAB, elem_id="fb-chat"):
+                        chat.build(wiring)
+                    with gr.Tab("工具", id="tools", elem_id="fb-tools") as tab:
+                        forms.build(wiring, tab, side)
+                    with gr.Tab("设置", id="settings", elem_id="fb-settings") as tab:
+                        preferences.build(wiring, tab)
+                with gr.Column(elem_id="fb-main"):
+                    map_view.build(wiring)
+                    inspector.build(wiring, side)
+        wiring.on([blocks.load], _arrive)
+        wiring.finish()
+    return blocks
+
+
+def _arrive(visitor: Visitor) -> None:
+    visitor.office.in_background(visitor.refresh)
+    visitor.office.in_background(visitor.office.check_model)

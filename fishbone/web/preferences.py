@@ -1,0 +1,71 @@
+"""The 设置 panel. Keys go in and never come back out."""
+
+from typing import Any
+
+import gradio as gr
+
+from fishbone import settings
+from fishbone.session import APPROVAL_LEVELS, ENGINES
+from fishbone.web import choices
+from fishbone.web.markup import tag
+from fishbone.web.visitor import Visitor
+from fishbone.web.wiring import Wiring, notify
+
+_SECTIONS = {
+    "本地模型（Ollama）": ("OLLAMA_BASE_URL", "OLLAMA_MODEL"),
+    "API 模型（DeepSeek 或其他兼容 OpenAI 的服务）": ("DEEPSEEK_BASE_URL", "DEEPSEEK_MODEL", "DEEPSEEK_API_KEY"),
+    "底图（在天地图官网申请「服务端」密钥）": ("TIANDITU_KEY",),
+}
+
+
+def build(wiring: Wiring, tab: gr.Tab) -> None:
+    boxes: dict[str, Any] = {}
+    with gr.Column(elem_classes="fb-fields"):
+        for title, names in _SECTIONS.items():
+            gr.HTML(tag("h3.fb-section", title))
+            for name in names:
+                kind: Any = "password" if name in choices.KEYS else "text"
+                boxes[name] = gr.Textbox(label=choices.LABELS[name], type=kind, max_lines=1, elem_id=f"fb-{name}")
+        gr.HTML(tag("h3.fb-section", "执行"))
+        name = "FISHBONE_APPROVAL"
+        boxes[name] = gr.Dropdown(_pairs(APPROVAL_LEVELS), label=choices.LABELS[name], elem_id=f"fb-{name}")
+        info = "「自动」在装有 ArcGIS 时用 ArcGIS。这一项只在本次运行中有效。"
+        engine = gr.Dropdown(_pairs(ENGINES), label="计算引擎", info=info, elem_id="fb-engine")
+    with gr.Row(elem_classes="fb-buttons"):
+        save = gr.Button("保存", variant="primary", size="md", elem_id="fb-save")
+        forget = gr.Button("清除已存的密钥", size="md")
+
+    def current(visitor: Visitor) -> dict[Any, Any]:
+        return {engine: visitor.office.engine} | {box: _shown(name) for name, box in boxes.items()}
+
+    def applied(visitor: Visitor, message: str) -> dict[Any, Any]:
+        visitor.office.settings_version += 1
+        visitor.office.in_background(visitor.office.check_model)
+        notify(message)
+        return current(visitor)
+
+    def store(visitor: Visitor, chosen_engine: str, *values: str | None) -> dict[Any, Any]:
+        message = choices.save({name: value or "" for name, value in zip(boxes, values, strict=True)})
+        visitor.office.engine = chosen_engine
+        return applied(visitor, message)
+
+    def clear(visitor: Visitor) -> dict[Any, Any]:
+        choices.forget_keys()
+        return applied(visitor, "在这里保存过的密钥已清除。")
+
+    everything = [engine, *boxes.values()]
+    wiring.on([tab.select], current, outputs=everything)
+    wiring.on([save.click], store, everything, everything)
+    wiring.on([forget.click], clear, outputs=everything)
+
+
+def _shown(name: str) -> Any:
+    is_fixed = settings.is_fixed(name)
+    state = {"interactive": not is_fixed, "info": "已由 .env 文件或环境变量指定，请到那里修改。" if is_fixed else ""}
+    if name in choices.KEYS:
+        return gr.update(value="", placeholder="已保存，留空则不变" if settings.get(name) else "还没有填写", **state)
+    return gr.update(value=settings.get(name), **state)
+
+
+def _pairs(labels: dict[str, str]) -> list[tuple[str, str]]:
+    return [(label, value) for value, label in labels.items()]

@@ -1,0 +1,32 @@
+// Runs inside each panel of our own HTML. Gradio provides `element`, `trigger` and `watch`.
+const act = (event) => {
+  const target = event.target.closest("[data-act]");
+  if (target && element.contains(target)) trigger("click", { ...target.dataset });
+};
+element.addEventListener("click", act);
+element.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("tr") && act(event));
+
+// A redraw closes every <details>; those that the person opened are opened again.
+const opened = new Set();
+element.addEventListener("click", (event) => {
+  const details = event.target.closest("summary")?.parentElement;
+  if (details) details.open ? opened.delete(details.dataset.key) : opened.add(details.dataset.key);
+});
+
+// The conversation stays at its end, unless the person has scrolled up and nothing new was started since.
+let isAtEnd = true;
+let started;
+const log = () => element.querySelector("[data-follow]");
+const follow = () => isAtEnd && log()?.scrollTo(0, log().scrollHeight);
+const noteScroll = ({ target }) => {
+  if (target === log() && target.clientHeight) isAtEnd = target.scrollHeight - target.scrollTop - target.clientHeight < 40;
+};
+element.addEventListener("scroll", noteScroll, true);
+new ResizeObserver(follow).observe(element);
+
+watch("value", () => {
+  for (const details of element.querySelectorAll("details")) details.open = opened.has(details.dataset.key);
+  isAtEnd ||= log()?.dataset.follow !== started;
+  started = log()?.dataset.follow;
+  follow();
+});

@@ -1,0 +1,88 @@
+"""The conversation as the page shows it, built from events."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fishbone.result import Event
+
+MAX_ENTRIES = 200
+Role = Literal["user", "model", "thinking", "notice", "error"]
+
+
+@dataclass
+class Said:
+    role: Role
+    text: str
+
+
+@dataclass
+class Step:
+    tool: str
+    title: str
+    args: dict[str, Any]
+    token: str = field(default_factory=lambda: secrets.token_hex(8))  # an answer must name the step it is for
+    progress: str = ""
+    preview: dict[str, Any] | None = None
+    answer: bool | None = None
+    result: dict[str, Any] | None = None
+
+    @property
+    def is_asking(self) -> bool:
+        return self.preview is not None and self.answer is None and self.result is None
+
+
+@dataclass
+class Summary:
+    """What a turn did, as the session recorded it and not as the model tells it."""
+
+    succeeded: list[dict[str, str]]
+    failed: list[dict[str, str]]
+
+
+Entry = Said | Step | Summary
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+
+    def say(self, role: Role, text: str) -> None:
+        self._add(Said(role, text))
+
+    def take(self, event: Event) -> None:
+        last = self.entries[-1] if self.entries else None
+        match event["type"]:
+            case "text" | "thinking":
+                role: Role = "model" if event["type"] == "text" else "thinking"
+                if isinstance(last, Said) and last.role == role:
+                    last.text += event["text"]
+                elif event["text"].strip():
+                    self.say(role, event["text"])
+            case "tool_start":
+                self._add(Step(event["tool"], event.get("title") or event["tool"], event["args"]))
+            case "progress" if isinstance(last, Step):
+                last.progress = event["message"]
+            case "confirm" if isinstance(last, Step):
+                last.preview = event["preview"]
+            case "tool_end" if isinstance(last, Step):
+                last.result = event["result"]
+            case "error":
+                self.say("notice" if event["code"] == "cancelled" else "error", event["message"])
+        if event.get("succeeded") or event.get("failed"):
+            self._add(Summary(event["succeeded"], event["failed"]))
+
+    def answer(self, token: str, approved: bool) -> None:
+        """An answer counts only for the step that is asking, and only once."""
+        for entry in self.entries:
+            if isinstance(entry, Step) and entry.token == token and entry.is_asking:
+                entry.answer = approved
+
+    def close(self) -> None:
+        """After a job that broke off, no step may look as if it were still running."""
+        for entry in self.entries:
+            if isinstance(entry, Step) and entry.result is None:
+                entry.result = {"ok": False, "message": "这一步被中断了。是否写入了数据，请看「操作记录」。"}
+
+    def _add(self, entry: Entry) -> None:
+        self.entries = [*self.entries[1 - MAX_ENTRIES :], entry]  # a new list, since a page may be reading the old one

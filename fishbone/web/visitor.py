@@ -1,0 +1,156 @@
+"""One browser's conversation and its running job. Both live on the server, so a reload loses nothing."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from fishbone.agent import Conversation, ask, profiles
+from fishbone.errors import FishBoneError
+from fishbone.faults import explain
+from fishbone.result import Event
+from fishbone.web import reading
+from fishbone.web.transcript import Step, Transcript
+from fishbone.worker import RemoteSession
+
+if TYPE_CHECKING:
+    from fishbone.web.office import Office
+
+CLOSED_AFTER_SECONDS = 10  # long enough for a reload
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Layers, or some rows of one, to bring into view. The map acts once on each token."""
+
+    sources: Sequence[str]
+    ids: Sequence[int] = ()
+    always: bool = False  # zoom even if they are in view already
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class Visitor:
+    def __init__(self, office: "Office") -> None:
+        self.office = office
+        self.last_seen = time.monotonic()  # when a page was last following
+        self._running = threading.Lock()
+        self._stop = threading.Event()
+        self.reset()
+
+    def reset(self) -> None:
+        self.clear_conversation()
+        self.table: reading.Table | None = None
+        self.focus: Mark | None = None
+        self.highlight: Mark | None = None
+
+    def clear_conversation(self) -> None:
+        self.transcript = Transcript()
+        self.conversation = Conversation()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._running.locked()
+
+    def ask(self, sentence: str) -> None:
+        def events(session: RemoteSession) -> Iterator[Event]:
+            yield from ask(sentence, session, self.conversation, profiles.current(), self._stop)
+            if self.office.model_hint:
+                self.office.in_background(self.office.check_model)
+
+        self._start(sentence, events)
+
+    def run_tool(self, tool: str, args: dict[str, Any], said: str = "") -> None:
+        """Run a tool without the model, and let the model know of it."""
+
+        def events(session: RemoteSession) -> Iterator[Event]:
+            for event in session.call(tool, args):
+                yield event
+            self.conversation.note(event["result"]["tool"], args, event["result"])
+
+        self._start(said, events)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def check_idle(self) -> None:
+        if self.is_busy:
+            raise _busy()
+
+    def show(self, sources: Sequence[str], *, zoom: bool = False) -> None:
+        """Put layers on the map and bring them into view."""
+        try:
+            self.office.read(reading.show, sources)
+        finally:
+            self.refresh()
+        self.focus = Mark(sources, always=zoom)
+
+    def refresh(self) -> None:
+        self.office.refresh()
+        if self.table:
+            try:
+                self.table = self.office.read(reading.table, self.table.source)
+            except FishBoneError:
+                self.table = None
+
+    def _start(self, said: str, events: Callable[[RemoteSession], Iterator[Event]]) -> None:
+        if not self._running.acquire(blocking=False):
+            raise _busy()
+        self._stop, self.last_seen = threading.Event(), time.monotonic()
+        if said:
+            self.transcript.say("user", said)
+        threading.Thread(target=self._run, args=(events,), daemon=True).start()
+
+    def _run(self, events: Callable[[RemoteSession], Iterator[Event]]) -> None:
+        office = self.office
+        try:
+            if office.snapshot is None:
+                office.refresh()
+            with office.pool.worker(), office.pool.worker():
+                pass  # a second worker warms up, to draw the map while the first computes or waits for an answer
+            session = RemoteSession(office.pool, office.root, self._approve, engine=office.engine, stop=self._stop)
+            for event in events(session):
+                self.transcript.take(event)
+                if event["type"] == "tool_end":
+                    self._show_result(event["result"])
+        except Exception as error:
+            self.transcript.say("error", explain(error).message)
+        finally:
+            self.transcript.close()
+            self._running.release()
+
+    def _show_result(self, result: dict[str, Any]) -> None:
+        before = self._on_map()
+        outputs = [output["path"] for output in result["outputs"]]
+        if outputs:
+            self.highlight = None  # row ids may have changed
+            with suppress(FishBoneError):  # the step has succeeded, and the inspector says what cannot be read
+                self.show(outputs)
+            return
+        self.refresh()
+        if added := self._on_map() - before:
+            self.focus = Mark(sorted(added))
+
+    def _on_map(self) -> set[str]:
+        return {layer["source"] for layer in self.office.snapshot.map_layers} if self.office.snapshot else set()
+
+    def _approve(self, preview: dict[str, Any]) -> bool:
+        """Wait for this browser's answer. Stop, or no page left to ask, is a no."""
+        step = self.transcript.entries[-1]
+        if not isinstance(step, Step):
+            return False
+        self.highlight = Mark([preview["target"]], preview["ids"]) if preview.get("ids") else None
+        while step.answer is None:
+            if self._stop.wait(_POLL_SECONDS):
+                step.answer = False
+            elif time.monotonic() - self.last_seen > CLOSED_AFTER_SECONDS:
+                self._stop.set()  # or the model would go on, and ask again
+        self.highlight = None
+        return step.answer
+
+
+def _busy() -> FishBoneError:
+    return FishBoneError("locked", "上一个任务还没有结束。请等它完成，或先点「停止」。")

@@ -1,0 +1,102 @@
+"""How panels are connected. An action changes state on the server; one follower per tab then redraws what differs."""
+
+import asyncio
+import html
+import itertools
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from fishbone.faults import explain
+from fishbone.web.gate import COOKIE
+from fishbone.web.office import Office
+from fishbone.web.visitor import Visitor
+
+STATIC = Path(__file__).parent / "static"
+Action = Callable[..., Mapping[Any, Any] | None]  # takes the visitor first; may return new values for components
+QUIET: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None, "api_visibility": "private"}
+_FRAME_SECONDS = 0.08
+_PULSE_SECONDS = 1
+
+
+class Wiring:
+    def __init__(self, office: Office, blocks: gr.Blocks) -> None:
+        self.office, self.blocks = office, blocks
+        self._views: dict[Any, Callable[[Visitor], Any]] = {}
+        self._wake = gr.Number(0, visible="hidden")
+        self._wakes = itertools.count(1)
+
+    def view(self, component: Any, value: Callable[[Visitor], Any]) -> None:
+        """Keep the component equal to `value(visitor)`, which must be quick and must not wait on a worker."""
+        self._views[component] = value
+
+    def on(
+        self, triggers: Sequence[Any], action: Action, inputs: Sequence[Any] = (), outputs: Sequence[Any] = ()
+    ) -> None:
+        """Call `action(visitor, *inputs)`. A refusal is shown as a message."""
+
+        def handle(request: gr.Request, *values: Any) -> dict[Any, Any]:
+            return self._attempt(request, lambda visitor: action(visitor, *values))
+
+        gr.on(triggers, handle, list(inputs), [self._wake, *outputs], trigger_mode="always_last", **QUIET)
+
+    def panel(self, name: str, value: Callable[[Visitor], str] | None, script: str = "panel.js", **options: Any) -> Any:
+        """A block of our own HTML, kept equal to `value(visitor)`."""
+        script = (STATIC / script).read_text(encoding="utf-8")
+        panel = gr.HTML(
+            "", elem_id=name, elem_classes="fb-panel", js_on_load=script, apply_default_css=False, **options
+        )
+        if value:
+            self.view(panel, value)
+        return panel
+
+    def acts(self, panel: Any, actions: Mapping[str, Action], outputs: Sequence[Any] = ()) -> None:
+        """A click on `data-act="name"` in the panel calls `actions[name](visitor, **its other data)`."""
+
+        def handle(request: gr.Request, event: gr.EventData) -> dict[Any, Any]:
+            data = dict(event._data)
+            return self._attempt(request, lambda visitor: actions[data.pop("act")](visitor, **data))
+
+        panel.click(handle, None, [self._wake, *outputs], trigger_mode="multiple", **QUIET)
+
+    def finish(self) -> None:
+        """Start following, once every view is known."""
+        triggers = [self.blocks.load, self._wake.change]
+        gr.on(triggers, self._follow, None, list(self._views), trigger_mode="always_last", **QUIET)
+
+    def _visitor(self, request: gr.Request) -> Visitor:
+        return self.office.visitor(dict(request.cookies).get(COOKIE, ""))
+
+    def _attempt(self, request: gr.Request, action: Action) -> dict[Any, Any]:
+        changes = None
+        try:
+            changes = action(self._visitor(request))
+        except Exception as error:
+            notify(explain(error).message, is_problem=True)
+        return {self._wake: next(self._wakes), **(changes or {})}
+
+    async def _follow(self, request: gr.Request) -> AsyncIterator[Any]:
+        """Ends when nothing is running: a connection held open by each tab would use up the browser's six."""
+        visitor = self._visitor(request)
+        sent: dict[Any, Any] = {}
+        while True:
+            is_live = visitor.is_busy or self.office.is_busy
+            now = {component: value(visitor) for component, value in self._views.items()}
+            changed = {component: value for component, value in now.items() if sent.get(component) != value}
+            # Gradio resumes a generator only while its page is open, which is how a closed page is noticed.
+            if changed or time.monotonic() - visitor.last_seen > _PULSE_SECONDS:
+                yield {
+                    key: dict(value) if isinstance(value, dict) else value for key, value in changed.items()
+                } or gr.skip()
+                sent, visitor.last_seen = now, time.monotonic()
+            if not is_live:
+                return
+            await asyncio.sleep(_FRAME_SECONDS)
+
+
+def notify(message: str, *, is_problem: bool = False) -> None:
+    show = gr.Warning if is_problem else gr.Info
+    show(html.escape(message), duration=8 if is_problem else 3, title="请注意" if is_problem else "提示")
