@@ -1,11 +1,11 @@
 """Private. The page."""
 
 import gc
-import os
 import socket
 from pathlib import Path
 
 from fishbone.errors import FishBoneError
+from fishbone.web.loading import import_gradio
 from fishbone.worker import Pool
 
 HOST = "127.0.0.1"
@@ -22,7 +22,7 @@ def serve(workspace: Path | None, *, port: int | None, open_browser: bool, engin
             from fishbone.web.office import Office
 
             office = Office(pool, workspace, engine)
-            os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+            import_gradio()
             from fishbone.web import server
 
             app = server.build(office, listener.getsockname()[1])

@@ -84,10 +84,10 @@ def _welcome(office: Office) -> str:
     return tag(
         "div.fb-welcome",
         tag("h2", "用一句话处理地理数据"),
-        tag("p", "结果会自动画到地图上。改动过的数据，可以在「操作记录」里撤销。"),
+        tag("p", "结果自动画到地图上，每一步改动都可以撤销。"),
         bool(sentences) and tag("h3", "点一句试试"),
         [button(sentence, "send", "example", text=sentence) for sentence in sentences],
-        tag("p.note", "不用模型也能做：到「工具」里填表运行，或输入 /工具名 参数=值。"),
+        tag("p.note", "不用模型也能做：到「工具」里填表，或输入命令，如 /缓冲区 道路 500米"),
     )
 
 

@@ -37,6 +37,8 @@ class Gate:
                     headers.append("Set-Cookie", f"{COOKIE}={secrets.token_hex(16)}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
+        # Compressing Gradio's scripts for the same computer would take longer than sending them.
+        scope["headers"] = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
         app = self._app if self._admits(request) else PlainTextResponse("请用启动时显示的地址打开小鱼骨。", 403)
         await app(scope, receive, send_with_headers)
 

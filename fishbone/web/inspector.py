@@ -14,6 +14,7 @@ from fishbone.web.visitor import Mark, Visitor
 from fishbone.web.wiring import Wiring
 
 _MAX_ROWS = 1000
+_KEPT_BY_FORMAT = ("shape_area", "shape_length")
 _READING = "正在读取工作空间…"
 _TYPE_LABELS = {
     "TEXT": "文本",
@@ -108,12 +109,13 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str]) -> Html:
     if item.get("problem") or not is_layer:
         return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_path=path)
     has_shapes = geometry != "none"
+    own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and f["name"].lower() not in _KEPT_BY_FORMAT]
     return tag(
         "tr",
         name,
         kind,
         tag("td.number", f"{item['count']:,}" if item.get("count") is not None else ""),
-        tag("td.fields", "、".join(field["name"] for field in item["fields"][:12])),
+        tag("td.fields", "、".join(own_fields[:12])),
         cell(item.get("crs") or ("没有坐标系" if has_shapes else "")),
         tag(
             "td.actions", has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path)

@@ -11,7 +11,7 @@ from fishbone.agent import profiles
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
-from fishbone.web import reading
+from fishbone.web import frame, reading
 from fishbone.web.visitor import Visitor
 from fishbone.worker import Pool
 
@@ -36,7 +36,8 @@ class Office:
         self._checking = threading.Lock()
         self._listing = threading.Lock()
         _remember(self.root)
-        self.in_background(self.refresh)
+        self._frame = ""
+        self.in_background(self._warm_up)
 
     def visitor(self, key: str) -> Visitor:
         if key not in self._visitors and len(self._visitors) >= _MAX_VISITORS:
@@ -57,6 +58,18 @@ class Office:
                 self.snapshot = self.read(reading.snapshot)
             except FishBoneError as error:
                 self.snapshot = reading.Snapshot(problem=error.message)
+
+    def map_frame(self) -> str:
+        """Rendered once, in a worker, which can load Folium while this process loads Gradio."""
+        if not self._frame:
+            with self._reading:
+                self._frame = self._frame or self.pool.apply(frame.render)
+        return self._frame
+
+    def _warm_up(self) -> None:
+        with suppress(FishBoneError):  # tried again when a browser asks
+            self.map_frame()
+        self.refresh()
 
     def open(self, folder: Path) -> None:
         """Switch workspace. Conversations start afresh, since what was said names the old one's layers."""

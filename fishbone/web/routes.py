@@ -1,7 +1,6 @@
 """What the map asks the server for."""
 
 from collections.abc import Callable
-from functools import cache
 from importlib.resources import files
 from threading import Thread
 
@@ -26,7 +25,7 @@ def add(app: FastAPI, office: Office) -> None:
 
     @app.get("/fb/map")
     def map_page() -> Response:
-        return HTMLResponse(_map_page())
+        return HTMLResponse(office.map_frame())
 
     @app.get("/fb/shapes")
     def shapes(source: str) -> Response:
@@ -63,18 +62,3 @@ def _problem(error: Exception) -> Response:
     problem = explain(error)
     status = 503 if problem.code in ("service", "engine") else 404
     return JSONResponse({"problem": problem.message}, status, {"Cache-Control": "no-store"})
-
-
-@cache
-def _map_page() -> str:
-    """An empty Folium map that loads only our own files. `startMap` in map.js fills it and keeps it up to date."""
-    import folium
-    from folium.template import Template
-
-    page = folium.Map((35, 105), zoom_start=4, tiles=None, prefer_canvas=True, zoom_control=False, zoom_snap=0.25)
-    scripts = ("leaflet/leaflet.js", "static/basemap.js", "static/layerlist.js", "static/map.js")
-    page.default_js = [(path, f"/fb/{path}") for path in scripts]
-    page.default_css = [(path, f"/fb/{path}") for path in ("leaflet/leaflet.css", "static/map.css")]
-    start = folium.MacroElement()
-    start._template = Template("{% macro script(this, kwargs) %}startMap({{ this._parent.get_name() }});{% endmacro %}")
-    return page.add_child(start).get_root().render()

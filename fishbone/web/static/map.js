@@ -7,7 +7,7 @@ function styleOf(color, feature, count) {
   const isCrowded = count > 2000;
   if (type.includes("Point")) return { radius: isCrowded ? 3 : 5, color: "#fff", weight: isCrowded ? 0.5 : 1.5, fillColor: color, fillOpacity: 1 };
   if (type.includes("LineString")) return { color, weight: isCrowded ? 1 : 2, opacity: 0.95 };
-  return { color, weight: isCrowded ? 0.4 : count > 20 ? 0.8 : 1.6, fillColor: color, fillOpacity: count > 20 ? 0.38 : 0.16 };
+  return { color, weight: isCrowded ? 0.4 : count > 20 ? 0.8 : 1.6, fillColor: color, fillOpacity: count > 20 ? 0.38 : 0.3 };
 }
 
 function startMap(map) {
