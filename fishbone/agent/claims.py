@@ -11,10 +11,13 @@ _VERBS = {
     "删除|删掉|删去|删|清空|清除|移除|去掉": ("delete",),
     "修改|更改|更新|改为|改成|改好|重命名|改名|赋值|填入|填写|填好|填充|追加|撤销|恢复": ("edit", "delete", "map"),
     "生成|创建|新建|建立|建好|导出|保存|另存|存为|存入|存到|输出|写入|复制|添加|新增|加上|加入|加到|加载|设为|设置|"
-    "裁剪|融合|合并|转换|转为|缓冲": ("create", "edit", "delete", "map"),
+    "裁剪|融合|合并|转换|转为": ("create", "edit", "delete", "map"),
 }
-_FINISHED = "完成|做好|做完|搞定|处理好|执行"
-_NOT_DONE = re.compile("没有?|未|无法|不能|不会|失败|取消|如果|是否|[吗？?]|已(经)?(存在|有)")
+_FINISHED = "完成|做好|做完|做了|搞定|处理好|执行"
+_NOT_A_STATEMENT = re.compile("如果|是否|[吗？?]|失败")
+_NEGATED = re.compile("(没有?|未|无法|不能|不会|取消|停止|放弃|拒绝).{0,2}$")
+# 已查到 and 已有 report what was found, whatever verbs the names after them hold.
+_FOUND = re.compile("(查|找|统计|列出|确认|看|存在|已有|已经有|知)[^并]*$")
 _QUOTED = re.compile(r"""[「“"'`]([^「」“”"'`]{1,80})[」”"'`]""")
 _PAST = "刚才|刚刚|之前|此前|先前|上一步|上次|前面"
 _ASKS_ABOUT_PAST = re.compile(f"({_PAST}|[做干改删][了过]).{{0,40}}(吗|没|什么|哪|多少|几)|了[吗没]|在哪|总结|回顾")
@@ -40,23 +43,34 @@ class Evidence:
         self._now, self._all = now, before + now
         self._is_about_past = bool(_ASKS_ABOUT_PAST.search(sentence))
         self._known = compact([list(names), [(entry.call.args, entry.result) for entry in self._all if entry.ok]])
+        self._cells = compact([entry.result.get("rows") for entry in now])
 
     def contradicts(self, clause: str) -> bool:
         """Whether the clause reports a change that no tool made."""
         bare = _QUOTED.sub("□", clause)
-        if _NOT_DONE.search(bare):
+        if _NOT_A_STATEMENT.search(bare):
             return False
         is_past = self._is_about_past or re.search(_PAST, bare)
         done = [entry for entry in (self._all if is_past else self._now) if entry.ok]
         if done and re.search("如下|以下", bare):  # it introduces an answer
             return False
         for pattern, effects in _CLAIMS:
-            for found in pattern.finditer(bare):
-                if not any(_bears_out(entry, found[1] or found[2], effects) for entry in done):
+            for verb in self._verbs(pattern, bare):
+                if not any(_bears_out(entry, verb, effects) for entry in done):
                     return True
                 if any(name not in self._known for name in re.findall("[「`]([^「」`]+)[」`]", clause)):
                     return True
-        return not done and bool(_GENERAL_CLAIM.search(bare))
+        return not done and bool(self._verbs(_GENERAL_CLAIM, bare))
+
+    def _verbs(self, pattern: re.Pattern[str], clause: str) -> list[str]:
+        """The verbs that a clause says have happened."""
+        verbs = []
+        for found in pattern.finditer(clause):
+            group = 1 if found[1] else 2
+            lead, is_cell = clause[: found.start(group)], f'"{found[0]}"' in self._cells
+            if not (is_cell or _NEGATED.search(lead) or _FOUND.search(lead[found.start() :])):
+                verbs.append(found[group])
+        return verbs
 
 
 def _bears_out(entry: Entry, verb: str, effects: tuple[str, ...]) -> bool:

@@ -127,6 +127,8 @@ class Loop:
                 fault = "garbled"
             if not fault:
                 return reply.step
+            if reply.step.text:
+                yield {"type": "text", "text": "\n\n"}
             if self._reminded[fault]:
                 return self._give_up(fault, reply.step)
             self._reminded[fault] += 1
@@ -135,8 +137,6 @@ class Loop:
                 *said,
                 {"role": "user", "content": f"（程序提示）{_REMINDERS[fault]}我的要求是：{self._sentence}"},
             ]
-            if reply.step.text:
-                yield {"type": "text", "text": "\n\n"}
 
     def _give_up(self, fault: str, step: Step) -> Step:
         if fault == "empty" and self._ledger.entries:
@@ -200,6 +200,9 @@ class Loop:
             if tool := tool_of(call.tool):
                 call.tool, call.args = tool.name, _with_paths_restored(tool, call.args)
                 self._offer([tool])
+            has_failed = any(not entry.ok for entry in self._ledger.entries if entry.round == number)
+            if has_failed and tool and tool.effect in ("edit", "delete"):
+                continue  # it may rest on the step that failed, such as a backup
             if earlier := self._ledger.earlier(call):
                 self._repeats += 1
                 advice = (

@@ -43,7 +43,8 @@ def result_text(result: Mapping[str, Any], *, is_brief: bool = False) -> str:
     if result["ok"] and result.get("data"):
         shown["data"] = _short(result["data"])
     rows = result.get("rows") or []
-    room, kept = _RESULT_TOKENS - tokens(compact(shown)), []
+    room = _RESULT_TOKENS - tokens(compact(shown))
+    kept: list[Any] = []
     for row in rows[:_MAX_ROWS]:
         row = _short({name: value for name, value in row.items() if name != "fields"}, width=60)
         room -= tokens(compact(row))

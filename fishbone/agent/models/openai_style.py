@@ -64,7 +64,7 @@ async def _open(client: Any, profile: Profile, messages: list[Message], tools: l
 
 
 def _message(message: Message, with_reasoning: bool) -> Message:
-    sent = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
+    sent: Message = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
     if with_reasoning and message["role"] == "assistant":
         sent["reasoning_content"] = message.get("thinking", "")
     for call in message.get("tool_calls", []):
