@@ -81,6 +81,9 @@ def _from_columns(
     if not usable.any():
         raise FishBoneError("bad_argument", f"「{names[0]}」和「{names[1]}」里没有可用的坐标。{_NAME_COLUMNS}")
     is_degrees = _is_degrees(pair, east[usable], north[usable], crs)
+    if not is_degrees and _is_named(pair[0], *_DEGREE_NAMES) and _share(_in_china(east / 1e4, north / 1e4)[usable]):
+        cause = f"「{names[0]}」的值（如 {east[usable][0]:.10g}）不是度。"
+        raise FishBoneError("ambiguous", cause + "如果是连写的度分秒，请在两列的列名里加上“度分秒”后重做。")
     is_swapped = _is_swapped(east[usable], north[usable], is_degrees, crs)
     if is_swapped is None and not (is_chosen or is_degrees or crs) and _may_be_surveyors(pair):
         cause = f"「{names[0]}」「{names[1]}」不像高斯坐标，看不出哪个朝北（测量上 X 朝北，GIS 和 CAD 里 X 朝东）。"

@@ -6,4 +6,12 @@ from fishbone.data.geopackage.edit import GeoPackageEditor
 from fishbone.data.geopackage.layers import delete_layer, rename_layer
 from fishbone.data.geopackage.schema import shape_field, table_fields
 
-__all__ = ["GeoPackageEditor", "check_idle", "copy_layer", "delete_layer", "rename_layer", "shape_field", "table_fields"]
+__all__ = [
+    "GeoPackageEditor",
+    "check_idle",
+    "copy_layer",
+    "delete_layer",
+    "rename_layer",
+    "shape_field",
+    "table_fields",
+]

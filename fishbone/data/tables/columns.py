@@ -12,7 +12,7 @@ from fishbone.geo.fields import Field, FieldType
 
 _NARROW = HALF_WIDTH | {ord("−"): "-", ord("。"): ".", 0xA0: " ", 0x202F: " "}
 # No leading zero, no sixteenth digit and no bare exponent (12E3): those are codes.
-_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,14})(\.[0-9]*)?|(\.[0-9]+))([eE](?:[+-]|(?<=\.[0-9][eE]))[0-9]{1,3})?")
+_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,14})(\.[0-9]*)?|(\.[0-9]+))([eE](?(1)[+-]?|[+-])[0-9]{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]*)?")
 _ROUNDED_CODE = re.compile(r"[1-9](?:\.[0-9]{1,5})?E\+(?:1[1-9]|2[0-9])")  # how Excel saves a long code to CSV
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( .*)?")
@@ -35,6 +35,8 @@ _MISSING = {
     "n/a",
     "#n/a",
 }
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMED_MONTH = re.compile(rf"(?:(\d\d?)[- ])?({'|'.join(MONTHS)})[a-z]*\.?[- ](?:(\d\d?),? )?(\d{{4}})", re.I | re.A)
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -42,6 +44,8 @@ def read_number(cell: str) -> int | float | None:
     match = _NUMBER.fullmatch(cell)
     if not match:
         cell = cell.translate(_NARROW)
+        if cell[:1] + cell[-1:] == "()" and ("." in cell or "," in cell):  # an accountant's negative; (1) is a label
+            cell = "-" + cell[1:-1]
         if grouped := _GROUPED.fullmatch(cell):
             cell = cell.replace(grouped[1], "")
         if not (match := _NUMBER.fullmatch(cell)):
@@ -53,13 +57,13 @@ def read_number(cell: str) -> int | float | None:
 
 def is_missing(cell: str) -> bool:
     """Whether this is what people put where there is no number or date."""
-    return cell.translate(_NARROW).lower() in _MISSING
+    return len(cell) < 7 and cell.translate(_NARROW).lower() in _MISSING
 
 
 def typed_column(table: str, name: str, cells: Sequence[str], numbers: Sequence[int]) -> tuple[Field, list[object]]:
     """`numbers` are the cells' row numbers, for warnings."""
     distinct = set(cells) - {""}
-    texts = {cell for cell in distinct if len(cell) > 6 or not is_missing(cell)}
+    texts = {cell for cell in distinct if not is_missing(cell)}
     place = f"「{table}」的「{name}」列"
     if rounded := next((cell for cell in cells if "E+" in cell and _ROUNDED_CODE.fullmatch(cell)), None):
         warn(
@@ -124,6 +128,8 @@ def _date_reader(place: str, texts: set[str]) -> Callable[[str], datetime | None
         if not unclear and (match := _YEAR_LAST.fullmatch(cell)):
             month, day = (match[3], match[1]) if day_first else (match[1], match[3])
             cell = f"{match[4]}-{month}-{day}{match[5] or ''}"
+        elif named := _NAMED_MONTH.fullmatch(cell):
+            cell = f"{named[4]}-{MONTHS.index(named[2].casefold()) + 1}-{named[1] or named[3]}"
         value = parse_date(cell) if cell[0].isdigit() else None
         # 1001.1.2 and 03010101 are codes.
         return value if value and (1800 <= value.year <= 2200 or value.isoformat()[:10] == cell[:10]) else None

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from fishbone.data.tables.columns import is_missing
 from fishbone.data.tables.delimited import read_lines
 from fishbone.data.tables.grid import Row, leave_out
 from fishbone.errors import FishBoneError, listing, warn
@@ -69,6 +70,6 @@ def _point(cells: list[str]) -> tuple[object, ...] | None:
         return None
     name, code, *texts = [*cells, ""][:5]
     east, north, height = (parse_number(text) for text in texts)
-    if east is None or north is None or (height is None and texts[2]):
+    if east is None or north is None or (height is None and texts[2] and not is_missing(texts[2])):
         return None
     return name or None, code or None, east, north, height

@@ -15,8 +15,9 @@ _SPACES = " "  # as a separator: any run of blanks
 _SEPARATORS = (",", "\t", ";", "|", "，", "；", _SPACES)
 _SAMPLE_LINES = 200
 _MAX_BAD_QUOTES = 50
-_LINE = re.compile(r"[^\r\n]*(?:\r+\n|\r|\n)|[^\r\n]+")
-_DECIMAL_COMMA = re.compile(r"[+-]?(?:\d{1,3}(?:\.\d{3})+|\d+),\d+")
+_LINE = re.compile(r"[^\r\n]*(?:\r?\r\n|\r|\n)|[^\r\n]+")
+_DECIMAL_COMMA = re.compile(r"[+-]?(?:\d{1,3}(?:[.\s]\d{3})+|\d+),\d+")
+_POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -49,7 +50,7 @@ def read_delimited(path: Path) -> Grid:
             raise FishBoneError("bad_file", cause + "请用 Excel 打开核对，另存为 .xlsx 后重试。")
     if odd_quotes:
         warn("odd_quotes", f"「{path.name}」第 {listing(odd_quotes)} 行的引号不成对，已当作普通文字。请核对这些行。")
-    if separator != ",":
+    if separator == ";":  # as Excel saves where the comma is the decimal point
         _read_decimal_commas(grid)
     return grid
 
@@ -100,7 +101,7 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[list[str], bool
 
 def _cell(text: str) -> str:
     stripped = text.strip()
-    if not stripped and not text.startswith(TEXT_MARK + " "):
+    if not stripped and (text[:1] != TEXT_MARK or text == TEXT_MARK):
         return ""
     if text[0] == TEXT_MARK:
         return text
@@ -124,6 +125,7 @@ def _read_decimal_commas(grid: Grid) -> None:
     found = (cells[column] for column, rows in columns.items() for cells in rows)
     if example := next((cell for cell in found if not _THOUSANDS.fullmatch(cell)), None):
         warn("decimal_comma", f"「{grid.name}」中「{example}」这样的逗号已当作小数点。")
-        for column, rows in columns.items():
-            for cells in rows:
-                cells[column] = cells[column].replace(".", "").replace(",", ".")
+        for _, cells in grid.rows:
+            for column, cell in enumerate(cells):
+                if _DECIMAL_COMMA.fullmatch(cell) or _POINT_GROUPS.fullmatch(cell):
+                    cells[column] = cell.replace(".", "").replace(",", ".")

@@ -13,10 +13,13 @@ _SAMPLE_ROWS = 60
 _MAX_HEADER_ROWS = 4
 _YEARS = range(1900, 2101)
 # 填报单位：某某局, but not 面积（单位：亩）.
-_CAPTION = re.compile(r"[^:：(（\d]{1,16}[:：](?!//)|#\s")
+_CAPTION = re.compile(r"[^\t:：(（\d]{1,16}[:：](?!//)|#\s")
 _NOTE = re.compile(
-    r"[(（]?(注|备注|附注|说明|制表|填表|审核|数据来源|共\s*\d+|第\s*\d+\s*页|#|notes?\b|source\b|\d+ rows)",
+    r"[(（]?(?:(?:[备附]?注\d*|说明|(?:制表|填表|审核)人?|数据来源|notes?|source)\b|[共第]\s*\d+\s*[页条行]|\d+ rows|# |```)",
     re.IGNORECASE,
+)
+_UNIT = re.compile(
+    r"[(（\[].{1,12}[)）\]]|[-—/]|平?方?[千厘毫]?米|平?方?公里|万?[亩元人户]|公顷|度|[kch]?m[2²]?|ha|[㎡%°]"
 )
 _TOTAL_HINT = re.compile(r"计|汇总|总和|total", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:[合总小共]\s*计|总和|(?:grand |sub-?)?totals?)\s*(?:[(（].*[)）])?[:：]?", re.IGNORECASE)
@@ -49,6 +52,11 @@ def find_table(grid: Grid) -> tuple[list[str], list[Row]]:
     return _names(grid.name, [header[column] for column in used]), rows
 
 
+def looks_like_label(text: str) -> bool:
+    """Whether this cell could get its row taken for a total or a note."""
+    return any((_TOTAL.fullmatch(text), _GROUP_TOTAL.fullmatch(text), _NOTE.match(text), _CAPTION.match(text)))
+
+
 def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell]
 
@@ -56,25 +64,24 @@ def _filled(cells: list[str]) -> list[str]:
 def _first_row(rows: list[Row]) -> int:
     """The first row that is about as full as the table's rows are."""
     sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
+    if len(sample) > 1 and _is_total(sample[-1]):
+        sample.pop()
     counts = sorted(len(_filled(cells)) for cells in sample)
     usual = counts[len(counts) * 3 // 4]
     for position, (cells, below) in enumerate(zip(sample, [*sample[1:], []], strict=True)):
         filled = _filled(cells)
-        if below and _is_caption(filled):
+        if below and _is_caption(filled, usual):
             continue
         # A header may leave the first columns unnamed, or name only the first of several merged ones.
         reaches_the_end = len(cells) >= len(below) > 1 and (len(filled) > 1 or (usual == 2 and _is_data(below, [])))
         if reaches_the_end or 2 * len(filled) > max(usual, 2) or counts[-1] == 1:
             return position
-        if usual == 1 and len(below) == 1 and len(sample[-1]) == 1 and counts[-1] <= len(filled):
-            return position
     return 0
 
 
-def _is_caption(filled: list[str]) -> bool:
-    return bool(filled) and (
-        bool(_CAPTION.match(filled[0])) or 2 * sum(bool(_CAPTION.match(cell)) for cell in filled) >= len(filled)
-    )
+def _is_caption(filled: list[str], usual: int) -> bool:
+    captions = [bool(_CAPTION.match(cell)) for cell in filled]
+    return all(captions) or (any(captions) and len(filled) < usual)
 
 
 def _is_data(cells: list[str], below: list[list[str]]) -> bool:
@@ -123,6 +130,9 @@ def _header(grid: Grid, rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 
 def _data_rows(grid: Grid, header: list[str], rows: list[Row], first: list[str]) -> list[Row]:
+    if header and _is_units([cells for _, cells in rows[:3]]):
+        leave_out("unit_row", grid.name, rows[:1], "写的是各列的单位")
+        rows = rows[1:]
     end = len(rows)
     while end and len(header) > 1 and _is_note(rows[end - 1][1]):
         end -= 1
@@ -147,11 +157,19 @@ def _data_rows(grid: Grid, header: list[str], rows: list[Row], first: list[str])
     return data
 
 
+def _is_units(rows: list[list[str]]) -> bool:
+    """Whether the first of these rows holds only units, with numbers under some of them."""
+    if len(rows) < 2 or not all(_UNIT.fullmatch(cell) for cell in _filled(rows[0])):
+        return False
+    pairs = (pair for below in rows[1:] for pair in zip(rows[0], below, strict=False))
+    return any(unit and not is_missing(unit) and read_number(cell) is not None for unit, cell in pairs)
+
+
 def _is_note(cells: list[str]) -> bool:
     filled = _filled(cells)
     if len(filled) == 1 and cells[0] and _NOTE.match(cells[0]):
         return True
-    return all(_CAPTION.match(cell) and cell[0] != "\t" for cell in filled)
+    return all(_CAPTION.match(cell) for cell in filled)
 
 
 def _is_total(cells: list[str]) -> bool:

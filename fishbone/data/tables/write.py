@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fishbone.data.tables.columns import is_missing
+from fishbone.data.tables.columns import MONTHS, is_missing
 from fishbone.data.tables.grid import TEXT_MARK
+from fishbone.data.tables.layout import looks_like_label
 from fishbone.data.tables.write_sheet import write_sheet
 from fishbone.errors import FishBoneError, warn
 from fishbone.geo.cells import HALF_WIDTH, as_text, widen
@@ -19,12 +20,10 @@ from fishbone.geo.fields import INTEGERS
 
 TOTAL_LABEL = "合计"
 _EXCEL_INTEGERS = 10**15
-# Text that Excel or `read_table` would take for something else: a formula, a number, a date, a total or a note.
-_MISREADABLE = re.compile(
-    r"^[\s=+\-@'#]|\s$|^(?=.*\d)[\d\W_eET年月日号时点分秒]+$|^(?:true|false)$"
-    r"|^[a-z]{3,9}[-/ ]?\d{1,4}$|^\d+[-/ ]?[a-z]{3,9}$"
-    r"|[合总小共]\s*计|汇总|总和|total|^[^:]{1,16}:"
-    r"|^\(?(?:注|备注|附注|说明|制表|填表|审核|数据来源|共\s*\d|第\s*\d+\s*页|note|source)",
+# Text that Excel would take for a formula, a number, a date or a truth value, or whose blanks a reader would trim.
+_CONVERTED = re.compile(
+    r"^[\s=+\-@'#]|\s$|^(?:true|false)$"
+    rf"|^(?=\D*\d)[\d\W_ET年月日号时点分秒]+$|^(?=\D*\d)[\d\W]*(?:{'|'.join(MONTHS)})[a-z]{{0,6}}[\d\W]*$",
     re.IGNORECASE,
 )
 
@@ -55,14 +54,16 @@ def _columns(features: Features) -> dict[str, list[object]]:
             values = pd.Series(widen(values.to_numpy()))
         elif field.type in INTEGERS and (values.astype("float64").abs() >= _EXCEL_INTEGERS).any():
             values = values.astype("str")  # Excel keeps 15 digits of a number
-        columns[field.name] = [_cell(value) for value in values.tolist()]
+        cells = values.tolist()
+        known = {text: _cell(text) for text in set(cells)} if values.dtype == "str" else None
+        columns[field.name] = [known[cell] for cell in cells] if known else [_cell(cell) for cell in cells]
     return columns
 
 
 def _cell(value: object) -> object:
     """None, a finite number, a boolean, a date, or text that is marked if it could be misread."""
     if isinstance(value, str):
-        return _guarded(value) or None
+        return TEXT_MARK + value if looks_like_label(value) or is_missing(value) else _guarded(value) or None
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None if math.isnan(value) else _guarded(str(value))
     if isinstance(value, np.generic):
@@ -74,7 +75,7 @@ def _cell(value: object) -> object:
 
 def _guarded(text: str) -> str:
     narrow = text if text.isascii() else text.translate(HALF_WIDTH)
-    return TEXT_MARK + text if _MISREADABLE.search(narrow) or (len(text) < 7 and is_missing(text)) else text
+    return TEXT_MARK + text if _CONVERTED.search(narrow) else text
 
 
 def _total_row(names: list[str], total: Mapping[str, object]) -> list[object]:
