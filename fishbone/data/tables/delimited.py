@@ -94,8 +94,9 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[list[str], bool
         except csv.Error:
             line = lines[start + used].rstrip("\r\n")
             is_paired = line.count('"') % 2 == 0
+            is_sound = is_paired and reader.line_num == used + 1
             quote = '"' if is_paired else None
-            yield next(csv.reader([line], delimiter=separator, skipinitialspace=True, quotechar=quote)), is_paired
+            yield next(csv.reader([line], delimiter=separator, skipinitialspace=True, quotechar=quote)), is_sound
             start += used + 1
 
 

@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from itertools import pairwise
 
 from fishbone.data.tables.columns import is_missing, read_number
 from fishbone.data.tables.grid import Grid, Row, leave_out, plain, quote_rows
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo.fields import free_name
 
 _SAMPLE_ROWS = 60
 _MAX_HEADER_ROWS = 4
@@ -15,7 +15,8 @@ _YEARS = range(1900, 2101)
 # 填报单位：某某局, but not 面积（单位：亩）.
 _CAPTION = re.compile(r"[^\t:：(（\d]{1,16}[:：](?!//)|#\s")
 _NOTE = re.compile(
-    r"[(（]?(?:(?:[备附]?注\d*|说明|(?:制表|填表|审核)人?|数据来源|notes?|source)\b|[共第]\s*\d+\s*[页条行]|\d+ rows|# |```)",
+    r"[(（]?(?:(?:[备附]?注\d*|说明|(?:制表|填表|审核)人?|数据来源|notes?|source)\b"
+    r"|[共第]\s*\d+\s*[页条行]|\d+ rows|# |```)",
     re.IGNORECASE,
 )
 _UNIT = re.compile(
@@ -130,7 +131,7 @@ def _header(grid: Grid, rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 
 def _data_rows(grid: Grid, header: list[str], rows: list[Row], first: list[str]) -> list[Row]:
-    if header and _is_units([cells for _, cells in rows[:3]]):
+    if len(header) > 1 and _is_units([cells for _, cells in rows[:3]]):
         leave_out("unit_row", grid.name, rows[:1], "写的是各列的单位")
         rows = rows[1:]
     end = len(rows)
@@ -162,7 +163,7 @@ def _is_units(rows: list[list[str]]) -> bool:
     if len(rows) < 2 or not all(_UNIT.fullmatch(cell) for cell in _filled(rows[0])):
         return False
     pairs = (pair for below in rows[1:] for pair in zip(rows[0], below, strict=False))
-    return any(unit and not is_missing(unit) and read_number(cell) is not None for unit, cell in pairs)
+    return any(unit and read_number(cell) is not None for unit, cell in pairs)
 
 
 def _is_note(cells: list[str]) -> bool:
@@ -208,10 +209,14 @@ def _names(table: str, header: list[str]) -> list[str]:
     wanted = [re.sub(r"\s*[\r\n]\s*", "", cell.strip()) for cell in header]
     taken = {name.casefold() for name in wanted}
     names, seen, changes = [], set(), []
+    uses: Counter[str] = Counter()
     for position, name in enumerate(wanted, 1):
         given = name
         if not name or name.casefold() in seen:
-            given = free_name(name or f"字段{position}", taken)
+            given = base = name or f"字段{position}"
+            while given.casefold() in taken:
+                uses[base.casefold()] += 1
+                given = f"{base}_{uses[base.casefold()]}"
             changes.append(f"第 {position} 列 → {given}")
         taken.add(given.casefold())
         seen.add(given.casefold())

@@ -160,7 +160,8 @@ def test_broken_rows_are_listed_and_spoil_no_other(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("a.csv", ""), ("a.csv", "PK\3\4"), ("a.xlsx", CLEAN), ("a.dat", "甲\n")]
+    ("name", "content"),
+    [("a.csv", ""), ("a.csv", "PK\3\4"), ("a.csv", "a,b\n" + 'x","\n' * 99), ("a.xlsx", CLEAN), ("a.dat", "甲\n")],
 )
 def test_files_that_hold_no_table_are_refused(text, name, content):
     with pytest.raises(FishBoneError, match=name):
