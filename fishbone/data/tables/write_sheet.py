@@ -9,10 +9,10 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from html import escape
 from itertools import chain, count
 from pathlib import Path
 from xml.dom import minidom
-from xml.sax.saxutils import escape
 
 from fishbone.data.tables.grid import MAX_COLUMNS, TEXT_MARK, plain
 from fishbone.data.tables.workbook import BOOK, LINKS, linked_parts, opened, sheet_parts

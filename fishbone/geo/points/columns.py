@@ -137,7 +137,7 @@ def _angle(value: object) -> float:
     if not isinstance(value, str):
         return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else np.nan
     text = " ".join(unicodedata.normalize("NFKC", value).replace("−", "-").split())
-    if re.fullmatch(r"[+-]?(\d{1,3}(,\d{3})+(?=\.)|\d+)(\.\d*)?([eE][+-]?\d+)?", text):
+    if re.fullmatch(r"[+-]?(\d{1,3}(,\d{3})+(?=\.)|\d+)(\.\d*)?([eE][+-]?\d\d?)?", text) and len(text) < 40:
         return float(text.replace(",", ""))
     if not (match := _ANGLE.fullmatch(text)):
         return np.nan
