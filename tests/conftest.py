@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from fishbone import settings
+from fishbone import Session, settings
+
+pytest.register_assert_rewrite("tests.support")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -27,6 +29,12 @@ def isolated_settings(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("FISHBONE_HOME", str(home))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture
+def session(tmp_path):
+    """Approves everything, in the workspace `tmp_path`."""
+    return Session(tmp_path, approve=True)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from importlib.resources import files
 from typing import Any
 
-from fishbone.agent import claims, models, offer
+from fishbone.agent import claims, models, offer, repair
 from fishbone.agent.conversation import Call, Conversation, Message, Runner, Step, Turn
 from fishbone.agent.ledger import Entry, Ledger, tool_of
 from fishbone.agent.models.wire import Garbled
@@ -18,7 +18,7 @@ from fishbone.agent.workspace_view import WorkspaceView
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
-from fishbone.toolkit import LayerName, Output, PathName, Tool
+from fishbone.toolkit import Tool
 from fishbone.tools import TOOLS
 
 MAX_SENTENCE = 4000
@@ -40,7 +40,6 @@ _UNTRUE = "模型说做了某项改动，但没有工具执行过它，这句话
 _STUCK = "模型反复尝试仍没有进展，已经停下。请换个说法，或改用「工具」里的表单。"
 _TOO_MANY = "步骤太多，已经停下，要求可能还没有做完。请把剩下的事分开来说。"
 _NOT_RUN = {"ok": False, "message": "前面的步骤没有成功，这一步没有执行。"}
-_PATH_ESCAPES = str.maketrans({"\b": "\\b", "\f": "\\f", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
 class _Unfinished(Exception):
@@ -60,7 +59,7 @@ class Loop:
         self._view: WorkspaceView | None = None
         earlier = [call for turn in conversation.turns for call in turn.calls]
         self._before = [Entry(call, call.result) for call in earlier if call.result and "tool" in call.result]
-        self._offered = self._first_offer()
+        self._offered: list[Tool] = []
 
     def events(self) -> Iterator[Event]:
         last: Event
@@ -83,6 +82,8 @@ class Loop:
             raise FishBoneError(
                 "too_large", f"这段话超过了 {MAX_SENTENCE} 个字。请缩短它；大段的数据请存成文件放进工作空间。"
             )
+        self._view = self._look()
+        self._offered = self._first_offer(self._view)
         self._turn = self._conversation.begin(self._sentence)
         fruitless = 0
         for number in range(MAX_ROUNDS):
@@ -147,13 +148,15 @@ class Loop:
             _UNTRUE if fault == "untrue" else "模型只说了要做什么，却没有去做。请再说一次，或改用「工具」里的表单。"
         )
 
-    def _first_offer(self) -> list[Tool]:
+    def _first_offer(self, view: WorkspaceView) -> list[Tool]:
         if not self._profile.is_local:
             return list(TOOLS.values())
         last = self._conversation.turns[-1] if self._conversation.turns else Turn("")
         # With no call in the last turn, this sentence may be the answer to a question about that one.
-        recent = [call.tool for call in reversed(last.calls)] or [tool.name for tool, _ in offer.rank(last.sentence)]
-        return offer.choose(self._sentence, recent)
+        recent = [call.tool for call in reversed(last.calls)] or [
+            tool.name for tool, _ in offer.rank(last.sentence)[:1]
+        ]
+        return offer.choose(self._sentence, view.mentioned(), recent)
 
     def _look(self) -> WorkspaceView:
         """The workspace as it is now. A big one takes a while to list, which must not hold up Stop."""
@@ -198,7 +201,7 @@ class Loop:
                 call.result = {"ok": True, "message": message}
                 continue
             if tool := tool_of(call.tool):
-                call.tool, call.args = tool.name, _with_paths_restored(tool, call.args)
+                call.tool, call.args = tool.name, repair.arguments(tool, call.args, self._sentence)
                 self._offer([tool])
             has_failed = any(not entry.ok for entry in self._ledger.entries if entry.round == number)
             if has_failed and tool and tool.effect in ("edit", "delete"):
@@ -243,12 +246,3 @@ def _fault(reply: Reply) -> str:
     if not reply.step.text:
         return "empty"
     return "promise" if claims.is_only_promise(reply.step.text) else ""
-
-
-def _with_paths_restored(tool: Tool, args: dict[str, Any]) -> dict[str, Any]:
-    """JSON reads the backslashes of data\\new\\test.shp as control characters, which no name holds."""
-    paths = {param.name for param in tool.params if isinstance(param.kind, LayerName | PathName | Output)}
-    return {
-        name: value.strip().translate(_PATH_ESCAPES) if name in paths and isinstance(value, str) else value
-        for name, value in args.items()
-    }

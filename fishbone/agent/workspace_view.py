@@ -12,6 +12,8 @@ from fishbone.geo.features import GEOMETRY_LABELS
 
 _MAX_FIELDS = 60
 _MAX_CHOICES = 16
+# Left out of the prompt: on data in degrees they hold degrees, whereas @area and @length are always metric.
+_STORED_MEASURES = ("shape_area", "shape_length", "shape_leng")
 _FIELD_KINDS = {"TEXT": "文本", "DATE": "日期"} | dict.fromkeys(
     ("SHORT", "LONG", "BIGINTEGER", "FLOAT", "DOUBLE"), "数值"
 )
@@ -27,7 +29,10 @@ class WorkspaceView:
     """`sentence` and, less strongly, the `recent` talk decide what matters."""
 
     def __init__(self, overview: Mapping[str, Any], sentence: str, recent: str = "") -> None:
-        self._items = list(overview["items"])
+        self._all = list(overview["items"])
+        # A geodatabase or folder with something in it is named by its members.
+        parents = {item["path"].rpartition("/")[0] for item in self._all}
+        self._items = [item for item in self._all if item["path"] not in parents]
         self._map = list(overview["map"])
         self._sentence, self._pairs, self._recent = sentence.casefold(), bigrams(sentence), recent.casefold()
         self._layers = [item for item in self._items if item["kind"] in LAYER_KINDS]
@@ -38,8 +43,17 @@ class WorkspaceView:
         """Every name that the workspace holds."""
         fields = [field for item in self._items for field in item.get("fields") or []]
         return [
-            entry.get(key) or "" for entry in (*self._items, *self._map, *fields) for key in ("name", "path", "alias")
+            entry.get(key) or "" for entry in (*self._all, *self._map, *fields) for key in ("name", "path", "alias")
         ]
+
+    def mentioned(self) -> list[str]:
+        """For each layer that the sentence names, the longest word that does: 国道 for 国道_polyline."""
+        found = set()
+        for item in self._layers:
+            name = item["name"].casefold()
+            words = (name, (item.get("alias") or "").casefold(), *re.findall(r"[\u4e00-\u9fff]{2,}", name)[:1])
+            found.add(max((word for word in words if len(word) > 1 and word in self._sentence), key=len, default=""))
+        return sorted(found - {""}, key=lambda word: (-len(word), word))
 
     def choices(self, geometry: tuple[str, ...]) -> list[str]:
         """The layers that a parameter can take; none if they are too many to list, since a part would mislead."""
@@ -112,6 +126,7 @@ class WorkspaceView:
         return f"- {self._name(item)}（{'，'.join(facts)}）{self._fields(item.get('fields') or [])}"
 
     def _fields(self, fields: list[dict[str, Any]]) -> str:
+        fields = [field for field in fields if field["type"] != "OID" and field["name"].lower() not in _STORED_MEASURES]
         rest = f" 等 {len(fields)} 个字段" if len(fields) > _MAX_FIELDS else ""
         if rest:
             fields = sorted(

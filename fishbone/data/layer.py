@@ -1,6 +1,7 @@
 """A feature class or table on disk, the same on every format."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -88,7 +89,8 @@ def open_layer(item: Item) -> Layer:
         return features
 
     if geometry == "mixed":  # the layer does not say; its shapes do
-        geometry = geometry_of(source.read((), True, None).shapes)
+        with suppress(FishBoneError):  # the attributes of a multipatch can be read and edited all the same
+            geometry = geometry_of(source.read((), True, None).shapes)
     return Layer(item, fields, geometry, crs, count, extent, load)
 
 

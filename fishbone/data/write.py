@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyogrio
 import shapely
+from pyproj import CRS
 
 from fishbone.data import filegdb, ogr
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.columns import own_fields
-from fishbone.geo.crs import crs_code, crs_label
+from fishbone.geo.crs import crs_code, crs_label, project
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field, free_name
 
@@ -55,16 +56,22 @@ def write_member(container: Path, name: str, features: Features, dataset: str = 
     filegdb.reindex_catalog(container)
 
 
+def for_geojson(features: Features) -> Features:
+    """In a CRS that has an EPSG code, which is the only way that GeoJSON names one."""
+    if features.crs is None:
+        if features.geometry != "none":
+            warn("missing_crs", "数据没有坐标系，而别的软件会把 GeoJSON 的坐标当作经纬度。")
+        return features
+    if code := crs_code(features.crs):
+        return replace(features, crs=CRS.from_epsg(code))
+    problem = f"GeoJSON 记不下坐标系「{crs_label(features.crs)}」"
+    if not features.crs.geodetic_crs or not (code := crs_code(features.crs.geodetic_crs)):
+        raise FishBoneError("unsupported", f"{problem}。请改存为 .gpkg、.shp 或地理数据库。")
+    warn("crs_differs", f"{problem}，已转成同一基准的经纬度（EPSG:{code}）。")
+    return without_kept_measures(project(features, CRS.from_epsg(code)))
+
+
 def write_geojson(path: Path, features: Features) -> None:
-    if features.crs is not None:
-        if (code := crs_code(features.crs)) is None:
-            raise FishBoneError(
-                "unsupported",
-                f"GeoJSON 记不下坐标系「{crs_label(features.crs)}」。请指定 crs（如 4490）转换后再导出，或改存其他格式。",
-            )
-        features = replace(features, crs=type(features.crs).from_epsg(code))
-    elif features.geometry != "none":
-        warn("missing_crs", "数据没有坐标系，而别的软件会把 GeoJSON 的坐标当作经纬度。")
     _write(path, "GeoJSON", path.stem, features, {"SIGNIFICANT_FIGURES": "17"}, "")
 
 

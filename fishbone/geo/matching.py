@@ -44,7 +44,8 @@ def join_table(
         )
         warn(
             "unmatched",
-            f"「{features.name}」有 {(found < 0).sum()} 条记录在「{table.name}」里没有对应，新字段为空：{examples}。",
+            f"「{features.name}」有 {(found < 0).sum()} 条记录在「{table.name}」里没有对应，"
+            f"新字段为空：{examples}。",
         )
     joined = Features.build(features.name, named_apart(columns), features.shapes, features.geometry, features.crs)
     return joined, int((found >= 0).sum())

@@ -26,7 +26,9 @@ def save(entered: Mapping[str, str]) -> str:
     values = {name: value for name, value in values.items() if value or name not in KEYS}
     for name, value in values.items():
         if name.endswith("_URL") and value:
-            _server(value, LABELS[name])
+            if "://" not in value:  # a server in the office has a port and no certificate
+                values[name] = f"{'http' if re.search(':[0-9]', value) else 'https'}://{value}"
+            _server(values[name], LABELS[name])
         if name in KEYS and not re.fullmatch(r"[!-~]{1,500}", value):
             raise FishBoneError("bad_argument", f"「{LABELS[name]}」里有空格或中文字符。请重新复制后粘贴。")
 

@@ -24,7 +24,7 @@ def build(wiring: Wiring, tab: gr.Tab, side: gr.Tabs) -> None:
     chosen = gr.Dropdown(titles, value=titles[0][1], label="工具", container=False, elem_id="fb-tool")
     # Changes when layers or fields do, so that an open form's pickers keep up without losing what was typed.
     contents = gr.Textbox(visible="hidden")
-    wiring.view(contents, lambda _: str(id(office.snapshot)))
+    wiring.view(contents, lambda _: office.snapshot.outline if office.snapshot else "")
     opened = gr.Checkbox(False, visible="hidden")
     tab.select(None, None, opened, js="() => true")
 
@@ -79,9 +79,9 @@ def _widget(param: Param, office: Office) -> Any:
     if isinstance(kind, Flag | Choice):
         labels = kind.labels if isinstance(kind, Choice) else {"true": "是", "false": "否"}
         choices = [(label, value) for value, label in labels.items()]
-        if not (param.required or kind.many) and param.default is None:
-            choices.insert(0, (_NOT_GIVEN, _NOT_GIVEN))
         default = None if param.default is None else kind.parse(param.default)
+        if default is None and not (param.required or kind.many):
+            choices, default = [(_NOT_GIVEN, _NOT_GIVEN), *choices], _NOT_GIVEN
         return gr.Dropdown(choices, value=default, multiselect=kind.many, info=hint, **common)
     if isinstance(kind, LayerName | PathName | FieldName):
         names = [] if isinstance(kind, FieldName) else _paths(office, param)

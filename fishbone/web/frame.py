@@ -1,6 +1,6 @@
 """The page inside the map's frame."""
 
-_SCRIPTS = ("leaflet/leaflet.js", "static/basemap.js", "static/layerlist.js", "static/map.js")
+_SCRIPTS = ("leaflet/leaflet.js", "static/basemap.js", "static/layerlist.js", "static/shapes.js", "static/map.js")
 _STYLES = ("leaflet/leaflet.css", "static/map.css")
 
 
@@ -9,7 +9,7 @@ def render() -> str:
     import folium
     from folium.template import Template
 
-    page = folium.Map((35, 105), zoom_start=4, tiles=None, prefer_canvas=True, zoom_control=False, zoom_snap=0.25)
+    page = folium.Map((35, 105), zoom_start=4, tiles=None, zoom_control=False, zoom_snap=0.25)
     page.default_js = [(path, f"/fb/{path}") for path in _SCRIPTS]
     page.default_css = [(path, f"/fb/{path}") for path in _STYLES]
     page.glyphicons_css = ""  # names a font on a CDN

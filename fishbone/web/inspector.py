@@ -9,12 +9,11 @@ from fishbone.data.items import KIND_LABELS, LAYER_KINDS
 from fishbone.geo.features import GEOMETRY_LABELS
 from fishbone.geo.fields import Field
 from fishbone.web import chat, reading
-from fishbone.web.markup import Html, button, cell, empty, grid, join, tag
+from fishbone.web.markup import Html, button, cell, empty, grid, is_shape_size, join, tag
 from fishbone.web.visitor import Mark, Visitor
 from fishbone.web.wiring import Wiring
 
 _MAX_ROWS = 1000
-_KEPT_BY_FORMAT = ("shape_area", "shape_length")
 _READING = "正在读取工作空间…"
 _TYPE_LABELS = {
     "TEXT": "文本",
@@ -37,14 +36,16 @@ _TYPE_LABELS = {
 def build(wiring: Wiring, side: gr.Tabs) -> None:
     with gr.Tabs(elem_id="fb-bottom", elem_classes="fb-card") as tabs:
         with gr.Tab("工作空间", id="items"):
-            items = wiring.panel("fb-items", _remembered(_items, lambda visitor: visitor.office.snapshot))
+            items = wiring.panel(
+                "fb-items", _remembered(_items, lambda visitor: (visitor.office.snapshot, visitor.focus))
+            )
         with gr.Tab("属性表", id="table", render_children=True):
-            table = wiring.panel("fb-table", _remembered(_table, lambda visitor: visitor.table))
+            table = wiring.panel("fb-table", _remembered(_table, lambda visitor: (visitor.table, visitor.highlight)))
         with gr.Tab("操作记录", id="history", render_children=True):
-            history = wiring.panel("fb-history", _remembered(_history, lambda visitor: visitor.office.snapshot))
+            history = wiring.panel("fb-history", _remembered(_history, lambda visitor: (visitor.office.snapshot,)))
 
-    def inspect(visitor: Visitor, source: str) -> dict[Any, Any]:
-        visitor.table = visitor.office.read(reading.table, source)
+    def inspect(visitor: Visitor, item: str, **_: str) -> dict[Any, Any]:
+        visitor.table = visitor.office.read(reading.table, item)
         return {tabs: gr.Tabs(selected="table")}
 
     def undo(visitor: Visitor, step: str) -> dict[Any, Any]:
@@ -56,14 +57,14 @@ def build(wiring: Wiring, side: gr.Tabs) -> None:
     wiring.acts(history, {"undo": undo}, [side])
 
 
-def _remembered(render: Callable[[Any], str], state: Callable[[Visitor], object]) -> Callable[[Visitor], str]:
-    """Long tables are rendered again only when their state is replaced, not for every word that a model streams."""
-    last: tuple[object, str] = (None, render(None))
+def _remembered(render: Callable[..., str], state: Callable[[Visitor], tuple[Any, ...]]) -> Callable[[Visitor], str]:
+    """Long tables are rendered again only when their state changes, not for every word that a model streams."""
+    last: tuple[tuple[Any, ...], str] = ((), "")
 
     def view(visitor: Visitor) -> str:
         nonlocal last
-        if (now := state(visitor)) is not last[0]:
-            last = now, render(now)
+        now = state(visitor)
+        last = now, last[1] if now == last[0] else render(*now)
         return last[1]
 
     return view
@@ -81,22 +82,23 @@ def _locate(visitor: Visitor, source: str, id: str) -> None:
         visitor.highlight = None if is_same else Mark([source], [int(id)])
 
 
-def _items(snapshot: reading.Snapshot | None) -> str:
+def _items(snapshot: reading.Snapshot | None, focus: Mark | None) -> str:
     if snapshot is None:
         return empty(_READING)
     if snapshot.problem or not snapshot.items:
         advice = "这个文件夹里还没有数据。请把地理数据库或 Shapefile 拷进来，或在左上角换一个工作空间。"
         return tag("div.fb-empty", snapshot.problem or advice, button("刷新", "refresh"))
     on_map = {layer["source"] for layer in snapshot.map_layers}
-    ordered = sorted(snapshot.items, key=lambda item: item["path"].split("/"))
-    paths = {item["path"] for item in ordered}
-    rows = [_item(item, paths, on_map) for item in ordered[:_MAX_ROWS]]
-    if len(ordered) > _MAX_ROWS:
-        rows.append(tag("tr", tag("td.null", f"共 {len(ordered):,} 项，这里只列出前 {_MAX_ROWS:,} 项。", colspan=6)))
+    paths = {item["path"] for item in snapshot.items}
+    rows = [_item(item, paths, on_map, focus) for item in snapshot.items[:_MAX_ROWS]]
+    if len(snapshot.items) > _MAX_ROWS:
+        rows.append(
+            tag("tr", tag("td.null", f"共 {len(snapshot.items):,} 项，这里只列出前 {_MAX_ROWS:,} 项。", colspan=6))
+        )
     return grid(("名称", "类型", "记录数", "字段", "坐标系", button("刷新", "refresh", "quiet")), rows)
 
 
-def _item(item: dict[str, Any], paths: set[str], on_map: set[str]) -> Html:
+def _item(item: dict[str, Any], paths: set[str], on_map: set[str], focus: Mark | None) -> Html:
     path, geometry = item["path"], item.get("geometry") or "none"
     parts = path.split("/")
     parents = [end for end in range(1, len(parts)) if "/".join(parts[:end]) in paths]
@@ -107,9 +109,9 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str]) -> Html:
     name = tag("td.name", icon, label, alias, style=f"padding-left:{12 + 18 * len(parents)}px", title=path)
     kind = cell(KIND_LABELS[item["kind"]] if geometry == "none" else GEOMETRY_LABELS[geometry])
     if item.get("problem") or not is_layer:
-        return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_path=path)
+        return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_item=path)
     has_shapes = geometry != "none"
-    own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and f["name"].lower() not in _KEPT_BY_FORMAT]
+    own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and not is_shape_size(f["name"])]
     return tag(
         "tr",
         name,
@@ -120,14 +122,14 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str]) -> Html:
         tag(
             "td.actions", has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path)
         ),
-        data_path=path,
+        data_item=path,
         data_act="inspect",
-        data_source=path,
+        data_fresh=focus.token if focus and path in focus.sources else None,
         tabindex=0,
     )
 
 
-def _table(table: reading.Table | None) -> str:
+def _table(table: reading.Table | None, highlight: Mark | None) -> str:
     if table is None:
         return empty("在「工作空间」里点一个图层，这里就会列出它的字段和记录。")
     part = f"，显示前 {len(table.rows)} 条" if len(table.rows) < table.count else ""
@@ -138,8 +140,15 @@ def _table(table: reading.Table | None) -> str:
         table.has_shapes and button("加到地图", "show", "quiet", source=table.source),
     )
     locating = {"data_act": "locate", "data_source": table.source} if table.has_shapes else {}
+    marked = set(highlight.ids) if highlight and table.source in highlight.sources else ()
     rows = (
-        tag("tr", tag("td.null", number), [cell(value) for value in values], data_id=number, **locating)
+        tag(
+            "tr.marked" if number in marked else "tr",
+            tag("td.null", number),
+            list(map(cell, values)),
+            data_id=number,
+            **locating,
+        )
         for number, values in table.rows.items()
     )
     return join(bar, grid(["编号", *map(_heading, table.fields)], rows))

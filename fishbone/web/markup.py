@@ -1,19 +1,18 @@
 """HTML in which text stays text: whatever is not made by `tag` or `prose` is escaped."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 
 from fishbone.errors import excerpt
 
 _MAX_CELL = 200
-# No HTML, links or images. Nor strikethrough, which would eat the ranges in 1~2 和 3~4.
-_MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(
-    ["backticks", "emphasis", "escape", "fence", "heading", "hr", "list", "newline", "table"]
-)
+_BOLD = re.compile(r"(?<![0-9A-Za-z)])\*\*([^*\s][^*\n]*)\*\*")
 
 
 class Html(str):
@@ -63,9 +62,31 @@ def grid(headers: Iterable[object], rows: Iterable[Html]) -> Html:
     return tag("div.fb-grid", tag("table", head, tag("tbody", list(rows))))
 
 
+def is_shape_size(name: str) -> bool:
+    """A geodatabase's own columns, which are shown after the user's."""
+    return name.lower() in ("shape_area", "shape_length")
+
+
 def records(rows: Sequence[Mapping[str, Any]]) -> Html:
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = sorted(dict.fromkeys(name for row in rows for name in row), key=is_shape_size)
     return grid(names, (tag("tr", [cell(row.get(name, "")) for name in names]) for row in rows))
+
+
+def _bold(state: StateInline, silent: bool) -> bool:
+    match = _BOLD.match(state.src, state.pos, state.posMax)
+    if match and not silent:
+        state.push("strong_open", "strong", 1)
+        state.push("text", "", 0).content = match[1]
+        state.push("strong_close", "strong", -1)
+    state.pos = match.end() if match else state.pos
+    return bool(match)
+
+
+# No HTML, links or images. Standard emphasis would show 2*3*4 as 234, and fails beside Chinese punctuation.
+_MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(
+    ["backticks", "fence", "heading", "hr", "list", "newline", "table"]
+)
+_MARKDOWN.inline.ruler.push("bold", _bold)
 
 
 @lru_cache(maxsize=256)

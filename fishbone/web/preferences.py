@@ -9,7 +9,7 @@ from fishbone.session import APPROVAL_LEVELS, ENGINES
 from fishbone.web import choices
 from fishbone.web.markup import tag
 from fishbone.web.visitor import Visitor
-from fishbone.web.wiring import Wiring, notify
+from fishbone.web.wiring import Wiring
 
 _SECTIONS = {
     "本地模型（Ollama）": ("OLLAMA_BASE_URL", "OLLAMA_MODEL"),
@@ -41,8 +41,7 @@ def build(wiring: Wiring, tab: gr.Tab) -> None:
     def applied(visitor: Visitor, message: str) -> dict[Any, Any]:
         visitor.office.settings_version += 1
         visitor.office.in_background(visitor.office.check_model)
-        notify(message)
-        return current(visitor)
+        return current(visitor) | wiring.notice(message)
 
     def store(visitor: Visitor, chosen_engine: str, *values: str | None) -> dict[Any, Any]:
         message = choices.save({name: value or "" for name, value in zip(boxes, values, strict=True)})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fishbone.geo.fields import Field
 from fishbone.maps import document, drawing, scene
 from fishbone.result import jsonable
 from fishbone.session import Session
+from fishbone.web.markup import is_shape_size
 
 FIRST_ROWS = 100
 
@@ -31,6 +33,11 @@ class Snapshot:
     @property
     def layers(self) -> list[dict[str, Any]]:
         return [item for item in self.items if item["kind"] in LAYER_KINDS and not item.get("problem")]
+
+    @cached_property
+    def outline(self) -> str:
+        """Differs when a layer or a field comes or goes."""
+        return str(hash(str([(item["path"], item["geometry"], item["fields"]) for item in self.items])))
 
 
 @dataclass(frozen=True)
@@ -56,14 +63,15 @@ def shapes(root: Path, source: str, ids: Sequence[int] | None = None) -> str:
 
 def attributes(root: Path, source: str, row_id: int) -> str:
     """JSON pairs of one row's field labels and values."""
-    features = _open(root, source).read(shapes=False, ids=[row_id])
+    layer = _open(root, source)
+    features = layer.read(_field_names(layer), shapes=False, ids=[row_id])
     labels = [field.alias or field.name for field in features.fields]
     return json.dumps([pair for row in _rows(features).values() for pair in zip(labels, row, strict=True)])
 
 
 def table(root: Path, source: str) -> Table:
     layer = _open(root, source)
-    features = layer.read(shapes=False, limit=FIRST_ROWS)
+    features = layer.read(_field_names(layer), shapes=False, limit=FIRST_ROWS)
     return Table(source, layer.name, layer.count, layer.geometry != "none", features.fields, _rows(features))
 
 
@@ -92,6 +100,10 @@ def _open(root: Path, source: str) -> Layer:
     item = Workspace(root).find(source, LAYER_KINDS)
     locks.check(item, "read")
     return open_layer(item)
+
+
+def _field_names(layer: Layer) -> list[str]:
+    return sorted((field.name for field in layer.fields if field.type != "OID"), key=is_shape_size)
 
 
 def _rows(features: Features) -> dict[int, list[Any]]:

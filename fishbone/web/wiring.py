@@ -1,7 +1,6 @@
 """How panels are connected. An action changes state on the server; one follower per tab then redraws what differs."""
 
 import asyncio
-import html
 import itertools
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -12,6 +11,7 @@ import gradio as gr
 
 from fishbone.faults import explain
 from fishbone.web.gate import COOKIE
+from fishbone.web.markup import tag
 from fishbone.web.office import Office
 from fishbone.web.visitor import Visitor
 
@@ -28,6 +28,7 @@ class Wiring:
         self._views: dict[Any, Callable[[Visitor], Any]] = {}
         self._wake = gr.Number(0, visible="hidden")
         self._wakes = itertools.count(1)
+        self._toast = self.panel("fb-toast", None, "toast.js")  # Gradio's own has an English heading
 
     def view(self, component: Any, value: Callable[[Visitor], Any]) -> None:
         """Keep the component equal to `value(visitor)`, which must be quick and must not wait on a worker."""
@@ -41,7 +42,7 @@ class Wiring:
         def handle(request: gr.Request, *values: Any) -> dict[Any, Any]:
             return self._attempt(request, lambda visitor: action(visitor, *values))
 
-        gr.on(triggers, handle, list(inputs), [self._wake, *outputs], trigger_mode="always_last", **QUIET)
+        gr.on(triggers, handle, list(inputs), [self._wake, self._toast, *outputs], trigger_mode="always_last", **QUIET)
 
     def panel(self, name: str, value: Callable[[Visitor], str] | None, script: str = "panel.js", **options: Any) -> Any:
         """A block of our own HTML, kept equal to `value(visitor)`."""
@@ -54,13 +55,20 @@ class Wiring:
         return panel
 
     def acts(self, panel: Any, actions: Mapping[str, Action], outputs: Sequence[Any] = ()) -> None:
-        """A click on `data-act="name"` in the panel calls `actions[name](visitor, **its other data)`."""
+        """A click on `data-act="name"` in the panel calls `actions[name](visitor, **its other data)`.
+
+        No datum may be called `path`: Gradio would take it for an uploaded file.
+        """
 
         def handle(request: gr.Request, event: gr.EventData) -> dict[Any, Any]:
             data = dict(event._data)
             return self._attempt(request, lambda visitor: actions[data.pop("act")](visitor, **data))
 
-        panel.click(handle, None, [self._wake, *outputs], trigger_mode="multiple", **QUIET)
+        panel.click(handle, None, [self._wake, self._toast, *outputs], trigger_mode="multiple", **QUIET)
+
+    def notice(self, message: str, style: str = "") -> dict[Any, Any]:
+        """What an action returns to show a passing message."""
+        return {self._toast: tag(f"p.{style}", message, role="status", data_number=next(self._wakes))}
 
     def finish(self) -> None:
         """Start following, once every view is known."""
@@ -71,11 +79,10 @@ class Wiring:
         return self.office.visitor(dict(request.cookies).get(COOKIE, ""))
 
     def _attempt(self, request: gr.Request, action: Action) -> dict[Any, Any]:
-        changes = None
         try:
             changes = action(self._visitor(request))
         except Exception as error:
-            notify(explain(error).message, is_problem=True)
+            changes = self.notice(explain(error).message, "problem")
         return {self._wake: next(self._wakes), **(changes or {})}
 
     async def _follow(self, request: gr.Request) -> AsyncIterator[Any]:
@@ -95,8 +102,3 @@ class Wiring:
             if not is_live:
                 return
             await asyncio.sleep(_FRAME_SECONDS)
-
-
-def notify(message: str, *, is_problem: bool = False) -> None:
-    show = gr.Warning if is_problem else gr.Info
-    show(html.escape(message), duration=8 if is_problem else 3, title="请注意" if is_problem else "提示")

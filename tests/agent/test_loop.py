@@ -227,6 +227,20 @@ def test_a_windows_path_survives_json(say, town):
     assert (town / "out" / "new" / "学校.shp").exists()
 
 
+@pytest.mark.parametrize(
+    ("sentence", "given", "meant"),
+    [
+        ("学校外扩１.５公里的范围", 1.5, "1.5公里"),
+        ("学校外扩1.5公里", "1500", "1500"),
+        ("2号学校外扩2米，不是2公里", "2", "2"),
+    ],
+)
+def test_a_dropped_unit_is_restored_only_when_certain(say, sentence, given, meant):
+    events = say(sentence, call("buffer", layer="学校", distance=given), "好。")
+
+    assert of(events, "tool_start")[0]["args"]["distance"] == meant
+
+
 def test_a_repeated_write_runs_once(say, model):
     events = say("给道路做500米缓冲区", BUFFER, BUFFER, BUFFER, "好。")
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fishbone import Session
 from fishbone.agent import offer
 from fishbone.agent.conversation import Call, Conversation, Step, size
 from fishbone.agent.quoting import result_text, tokens
@@ -33,8 +34,11 @@ def view(*items, sentence="", shown=()):
 
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
-def test_a_tool_is_offered_for_its_own_example(tool):
-    assert tool in offer.choose(tool.example[0])
+def test_a_tool_is_offered_for_its_own_example(tool, pristine_town):
+    sentence = tool.example[0]
+    layers = WorkspaceView(Session(pristine_town).overview(), sentence).mentioned()
+
+    assert tool in offer.choose(sentence, layers)
 
 
 def test_a_big_workspace_keeps_to_its_budget_and_shows_what_was_asked_for():

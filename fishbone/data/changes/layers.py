@@ -15,7 +15,7 @@ from fishbone.data.changes.base import Creation, Preview, mismatch, stage
 from fishbone.data.journal import Transaction
 from fishbone.data.layer import open_layer
 from fishbone.data.targets import Target
-from fishbone.data.write import write_geojson, write_member
+from fishbone.data.write import for_geojson, write_geojson, write_member
 from fishbone.errors import FishBoneError, collect_warnings
 from fishbone.geo.columns import own_fields
 from fishbone.geo.crs import align
@@ -33,6 +33,8 @@ class WriteLayer(Creation):
     def check(self) -> None:
         super().check()
         item = self.target.item
+        if item.format == "geojson":
+            self.features = for_geojson(self.features)
         if item.format == "gdb" and item.file.exists():
             filegdb.files_to_stage(item.file, [])
         if item.dataset and self.features.geometry == "none":

@@ -20,7 +20,7 @@ function layerList(actions) {
       tool("remove", "从地图移除（不删除数据）"),
       note && make("p", {}, note),
     );
-    Object.assign(item.dataset, { name, drawn: layer.shapes?.getLayers().length ?? "" });
+    Object.assign(item.dataset, { name, drawn: layer.shapes?.count ?? "" });
     return item;
   }
 

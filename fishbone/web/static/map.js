@@ -1,26 +1,15 @@
 // Keeps the map equal to the scene that the page sends. The map itself is never reloaded, so its view stays.
 
-const HIGHLIGHT = "#ff2d55";
-
-function styleOf(color, feature, count) {
-  const type = feature.geometry.type;
-  const isCrowded = count > 2000;
-  if (type.includes("Point")) return { radius: isCrowded ? 3 : 5, color: "#fff", weight: isCrowded ? 0.5 : 1.5, fillColor: color, fillOpacity: 1 };
-  if (type.includes("LineString")) return { color, weight: isCrowded ? 1 : 2, opacity: 0.95 };
-  return { color, weight: isCrowded ? 0.4 : count > 20 ? 0.8 : 1.6, fillColor: color, fillOpacity: count > 20 ? 0.38 : 0.3 };
-}
-
 function startMap(map) {
   const tell = (message) => parent.postMessage(message, location.origin);
   const inTurn = limited(1);
-  const pointToLayer = (_, place) => L.circleMarker(place);
   const live = new Map(); // by name: {spec, shapes, notice, unplaced, problem, isLoading, loaded}
   const seen = {}; // the workspace and the marks that were last acted on
   let scene, marked;
   let alone = null; // the source of a layer with no known place, shown without the others
 
   map.setMaxZoom(22).setMinZoom(2);
-  map.options.renderer = L.canvas({ tolerance: 4, padding: 0.3 });
+  map.on("click", identify);
   map.attributionControl.setPrefix(false);
   L.control.zoom({ zoomInTitle: "放大", zoomOutTitle: "缩小" }).addTo(map);
   const Scale = L.Control.Scale.extend({
@@ -42,39 +31,37 @@ function startMap(map) {
     },
   });
 
-  const layers = () => (scene.layers ?? []).map((spec) => live.get(spec.name));
+  const layers = () => (scene?.layers ?? []).map((spec) => live.get(spec.name));
   const placed = () => layers().filter((layer) => !layer.unplaced && layer.spec.visible);
 
   function draw() {
     const single = layers().find((layer) => layer.spec.source === alone);
     if (alone && !single && marked?.source !== alone) return look(placed(), true);
-    // All layers share one canvas, so a layer that appears must be followed by those above it.
-    let isCovering = false;
-    for (const layer of layers().filter((layer) => layer.shapes)) {
-      if (alone ? layer !== single : layer.unplaced || !layer.spec.visible) layer.shapes.remove();
-      else if (!map.hasLayer(layer.shapes)) isCovering = Boolean(layer.shapes.addTo(map));
-      else if (isCovering) layer.shapes.bringToFront();
-    }
-    if (marked) (marked.unplaced ? alone === marked.source : !alone) ? marked.shapes.addTo(map).bringToFront() : marked.shapes.remove();
+    layers().forEach((layer, level) => {
+      const isShown = alone ? layer === single : layer.spec.visible && !layer.unplaced;
+      isShown ? layer.shapes?.show(level) : layer.shapes?.hide();
+    });
+    const isMarkShown = marked?.unplaced ? alone === marked.source : !alone;
+    isMarkShown ? marked?.shapes.show(live.size) : marked?.shapes.hide();
     const back = placed().length > 0 && make("button", { onclick: () => look(placed(), true) }, "回到地图");
     const reason = (single ?? marked)?.unplaced;
     banner.replaceChildren(...(alone ? [`${reason}，无法确定位置，这里只显示它的形状。`, back].filter(Boolean) : []));
     document.body.classList.toggle("alone", Boolean(alone));
-    document.body.dataset.marked = marked?.shapes.getLayers().length ?? 0;
+    document.body.dataset.marked = marked?.shapes.count ?? 0;
     showBase(alone ? null : scene.base);
     if (scene.layers) showList(layers());
   }
 
   // Brings shapes into view: always, or only if they are outside it or too small to notice.
   function look(wanted, always) {
-    const drawn = wanted.filter((layer) => layer?.shapes?.getLayers().length);
+    const drawn = wanted.filter((layer) => layer.shapes?.count);
     const real = drawn.filter((layer) => !layer.unplaced);
     const targets = real.length ? real : drawn.slice(0, 1);
     const before = alone;
     alone = targets[0]?.unplaced ? (targets[0].spec ?? targets[0]).source : null;
     draw();
     if (!targets.length) return;
-    const bounds = targets.reduce((all, layer) => all.extend(layer.shapes.getBounds()), L.latLngBounds([]));
+    const bounds = targets.reduce((all, layer) => all.extend(layer.shapes.group.getBounds()), L.latLngBounds([]));
     const isInView = map.getBounds().contains(bounds) && Math.min(map.getBoundsZoom(bounds), 16) - map.getZoom() < 4;
     if (always || alone !== before || !isInView) {
       const beside = Math.min(230, map.getSize().x / 4); // the list of layers
@@ -82,9 +69,12 @@ function startMap(map) {
     }
   }
 
-  async function identify(layer, event) {
-    const title = `${layer.spec.name}（编号 ${event.propagatedFrom.feature.id}）`;
-    const query = { source: layer.spec.source, id: event.propagatedFrom.feature.id };
+  async function identify(event) {
+    const hits = layers().map((layer) => [layer.spec, layer.shapes?.idAt(event.layerPoint)]);
+    const [spec, id] = hits.reverse().find(([, id]) => id !== undefined) ?? [];
+    if (!spec) return;
+    const title = `${spec.name}（编号 ${id}）`;
+    const query = { source: spec.source, id };
     const pairs = await request("attributes", query).then((reply) => reply.json(), (error) => [["无法读取", error.message]]);
     const options = { maxHeight: 220, maxWidth: 340, closeButton: false, autoPanPaddingBottomRight: [220, 10] };
     L.popup(options).setLatLng(event.latlng).setContent(attributeTable(title, pairs)).openOn(map);
@@ -98,21 +88,19 @@ function startMap(map) {
     const data = await inTurn(fetchShapes).catch((error) => ({ problem: error.message }));
     if (!data || !isCurrent()) return;
     const { features = [], notice, unplaced, problem } = data;
-    layer.shapes?.remove();
-    const shapes = L.geoJSON(features, { pointToLayer, style: (feature) => styleOf(color, feature, features.length) });
-    shapes.on("click", (event) => identify(layer, event));
+    layer.shapes?.hide();
+    const shapes = new Shapes(map, features, color);
     Object.assign(layer, { shapes, notice, unplaced, problem, isLoading: false });
     draw();
   }
 
   async function mark(highlight) {
-    marked?.shapes.remove();
+    marked?.shapes.hide();
     marked = null;
     if (!highlight) return;
     const data = await request("highlight").then((reply) => reply.json(), () => null);
     if (!data || seen.highlight !== highlight.token) return;
-    const style = { color: HIGHLIGHT, weight: 3, fillColor: HIGHLIGHT, fillOpacity: 0.45, radius: 8, interactive: false };
-    marked = { shapes: L.geoJSON(data.features, { pointToLayer, style }), unplaced: data.unplaced, source: highlight.sources[0] };
+    marked = { shapes: new Shapes(map, data.features), unplaced: data.unplaced, source: highlight.sources[0] };
     look([marked], false);
   }
 
@@ -124,7 +112,7 @@ function startMap(map) {
   function update() {
     for (const [name, layer] of live) {
       if (scene.layers?.some((spec) => spec.name === name)) continue;
-      layer.shapes?.remove();
+      layer.shapes?.hide();
       live.delete(name);
       map.closePopup();
     }

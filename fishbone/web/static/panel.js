@@ -1,7 +1,8 @@
 // Runs inside each panel of our own HTML. Gradio provides `element`, `trigger` and `watch`.
 const act = (event) => {
   const target = event.target.closest("[data-act]");
-  if (target && element.contains(target)) trigger("click", { ...target.dataset });
+  // The second half of a double click might land on the next question's button.
+  if (target && event.detail < 2 && element.contains(target)) trigger("click", { ...target.dataset });
 };
 element.addEventListener("click", act);
 element.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("tr") && act(event));
@@ -24,7 +25,18 @@ const noteScroll = ({ target }) => {
 element.addEventListener("scroll", noteScroll, true);
 new ResizeObserver(follow).observe(element);
 
+// A new result's row is brought into view, once.
+let fresh;
+function showFresh() {
+  const row = element.querySelector("[data-fresh]");
+  if (!row?.offsetHeight || row.dataset.fresh === fresh) return;
+  fresh = row.dataset.fresh;
+  row.scrollIntoView({ block: "nearest" });
+}
+new ResizeObserver(showFresh).observe(element);
+
 watch("value", () => {
+  showFresh();
   for (const details of element.querySelectorAll("details")) details.open = opened.has(details.dataset.key);
   isAtEnd ||= log()?.dataset.follow !== started;
   started = log()?.dataset.follow;

@@ -1,0 +1,47 @@
+import pytest
+
+from tests.conftest import skip_unless_ci
+from tests.maps.mock_tianditu import MockTianditu
+from tests.scripted_model import ScriptedModel
+from tests.web import driver
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not driver.CHROMIUM:
+        skip_unless_ci("chromium is not on PATH")
+    with driver.chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="module")
+def tianditu():
+    with MockTianditu() as mock:
+        yield mock
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, model, tianditu):
+    """A first start, so it opens the demo town. Every outside address is one of the test's own servers."""
+    settings = model.settings() | {"TIANDITU_BASE_URL": tianditu.url}
+    with driver.Server(None, tmp_path_factory.mktemp("home"), settings) as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser, server, model):
+    """Whatever the test does, no request may leave the machine and no script may fail."""
+    model.replies.clear()
+    opened = driver.Page(browser, server.url)
+    yield opened
+    opened.close()
+    assert opened.outside_requests() == []
+    assert opened.errors == []
+    log = server.home / "errors.log"
+    assert not log.exists(), log.read_text(encoding="utf-8")

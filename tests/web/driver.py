@@ -1,0 +1,202 @@
+"""Starts the real server and drives its page in Chromium. Used by the tests, and for trials with a real model:
+
+with Server(folder, home, {"OLLAMA_BASE_URL": url}) as server, chromium() as browser:
+    page = Page(browser, server.url)
+    page.ask("给道路做500米缓冲区", timeout=300)
+    print(page.log.inner_text(), page.drawn())
+    page.screenshot("page.png")
+"""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+PROJECT = Path(__file__).resolve().parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 40  # seconds; generous, since tests share the machine
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    """`fishbone serve` in a process of its own. With no workspace, it opens the last one or the demo town."""
+
+    def __init__(self, workspace, home, settings):
+        self.workspace, self.home, self.settings, self.port = workspace, Path(home), settings, free_port()
+
+    def __enter__(self):
+        self.home.mkdir(exist_ok=True)
+        command = [sys.executable, "-m", "fishbone", "serve", "--port", str(self.port), "--no-browser"]
+        command += ["--workspace", str(self.workspace)] if self.workspace else []
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
+        own = {"FISHBONE_HOME": str(self.home), "PYTHONPATH": str(PROJECT), "PYTHONIOENCODING": "utf-8"}
+        self.process = subprocess.Popen(
+            command, cwd=self.home, env=inherited | own | self.settings, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        for line in self.process.stdout:
+            if address := re.search(r"http://127\.0\.0\.1:\d+", line):
+                self.url = address[0]
+                return self
+        raise RuntimeError(f"the server ended with status {self.process.wait()}")
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+
+_SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "FISHBONE_", "ARCGIS_")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        # Only our server's name resolves, so a stray request is recorded by `Page` and goes nowhere.
+        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[rules, "--no-proxy-server"])
+        yield browser
+        browser.close()
+
+
+class Page:
+    """One person's browser at 1366×768. `requests` holds every address it asked for, `errors` its script errors."""
+
+    def __init__(self, browser, url, *, dark=False):
+        scheme = "dark" if dark else "light"
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=scheme, locale="zh-CN")
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.url, self.requests, self.errors = url, [], []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.context.on("weberror", lambda problem: self.errors.append(str(problem.error)))
+        self.open()
+
+    def open(self):
+        """Open a new tab in the same browser, and wait until the workspace has been read."""
+        self.tab = self.context.new_page()
+        self.log = self.tab.locator("#fb-log")
+        self.steps = self.log.locator(".fb-step")
+        self.question = self.log.locator(".fb-step.asking")
+        self.map = self.tab.frame_locator("#fb-map iframe")
+        self.tab.goto(self.url)
+        expect(self.map.locator(".layers li").first).to_be_visible()
+
+    def close(self):
+        self.context.close()
+
+    def screenshot(self, path):
+        self.tab.screenshot(path=path)
+
+    def outside_requests(self):
+        return [url for url in self.requests if not url.startswith((f"{self.url}/", "data:", "blob:"))]
+
+    def show(self, title):
+        self.tab.get_by_role("tab", name=title).click()
+
+    def send(self, text):
+        """Type a message and return once the page has taken it."""
+        self.show("对话")
+        said = self.log.locator(".fb-said.user")
+        before = said.count()
+        self.tab.locator("#fb-message textarea").fill(text)
+        self.tab.keyboard.press("Enter")
+        expect(said).to_have_count(before + 1)
+
+    def wait(self, timeout=PATIENCE):
+        """Until the job has ended or asks a question."""
+        expect(self.log.locator(".fb-restart, .fb-step.asking")).to_be_visible(timeout=timeout * 1000)
+
+    def ask(self, text, timeout=PATIENCE):
+        self.send(text)
+        self.wait(timeout)
+
+    def answer(self, label, timeout=PATIENCE):
+        """Press 确认 or 取消."""
+        button = self.question.get_by_role("button", name=label)
+        token = button.get_attribute("data-token")
+        button.click()
+        expect(self.log.locator(f"[data-token='{token}']")).to_have_count(0)
+        self.wait(timeout)
+
+    def stop(self):
+        self.tab.locator("#fb-stop").click()
+        expect(self.log.locator(".fb-restart")).to_be_visible()
+
+    def pick(self, selector, label):
+        """Choose from a drop-down list."""
+        self.tab.locator(f"{selector} input").click()
+        self.tab.get_by_role("option", name=label, exact=True).click()
+
+    def open_form(self, tool):
+        """`tool` is the declaration."""
+        self.show("工具")
+        self.tab.locator("#fb-tool input").click()
+        self.tab.get_by_role("option", name=re.compile(f" {re.escape(tool.title)}$")).click()
+        expect(self.tab.locator(f"#fb-form [data-tool='{tool.name}']")).to_be_visible()
+
+    def type(self, selector, text):
+        self.tab.locator(f"{selector} :is(input, textarea)").fill(text)
+
+    def run_form(self):
+        before = self.steps.count()
+        self.tab.locator("#fb-run").click()
+        expect(self.steps).to_have_count(before + 1)
+        self.wait()
+
+    def switch_model(self, label):
+        self.tab.locator("#fb-model label", has_text=label).click()
+
+    def switch_workspace(self, folder):
+        self.tab.locator("#fb-workspace").click()
+        expect(self.tab.locator("#fb-folders .places")).to_be_visible()
+        self.type("#fb-path", str(folder))
+        self.tab.locator("#fb-open").click()
+        expect(self.tab.locator("#fb-workspace")).to_have_text(Path(folder).name)
+
+    def item(self, path):
+        """A row of the inspector."""
+        self.show("工作空间")
+        return self.tab.locator(f"#fb-items tr[data-item='{path}']")
+
+    def layer(self, name):
+        """A row of the map's list. Its `data-drawn` is the number of features on the map."""
+        return self.map.locator(f".layers li[data-name='{name}']")
+
+    def drawn(self):
+        expect(self.map.locator(".layers li.loading")).to_have_count(0)
+        rows = self.map.locator(".layers li[data-name]").all()
+        return {row.get_attribute("data-name"): int(row.get_attribute("data-drawn")) for row in rows}
+
+    def on_map(self, script, argument=None):
+        """Evaluate `script(map, argument)` with Leaflet's map."""
+        return self.map.locator("body").evaluate(f"(_, argument) => ({script})(liveMap, argument)", argument)
+
+    def is_painted(self, lon, lat):
+        """Whether any layer has drawn at this place."""
+        script = """async (map, [lon, lat]) => {
+            await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+            const {x, y} = map.latLngToContainerPoint([lat, lon]);
+            return [...document.querySelectorAll("canvas")].some((canvas) => {
+                const box = canvas.getBoundingClientRect();
+                return canvas.getContext("2d").getImageData(x - box.left, y - box.top, 1, 1).data[3] > 0;
+            });
+        }"""
+        return self.on_map(script, [lon, lat])
+
+    def click_map(self, lon, lat):
+        point = self.on_map("(map, [lon, lat]) => ({...map.latLngToContainerPoint([lat, lon])})", [lon, lat])
+        self.map.locator(".leaflet-container").click(position=point)

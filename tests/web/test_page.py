@@ -1,0 +1,272 @@
+"""The page in Chromium, against the real server. The tests share one server, and each has a browser of its own."""
+
+import json
+
+import httpx
+import pyogrio
+import pytest
+from playwright.sync_api import expect
+
+from fishbone.tools import TOOLS
+from fishbone.web.visitor import CLOSED_AFTER_SECONDS
+from tests.maps.mock_tianditu import KEY
+from tests.scripted_model import Reply, call
+from tests.web.driver import Page
+
+HOSTILE = "<img src=x onerror=\"top.hacked=1\">${top.hacked=1}{{value}}@children`"
+
+
+def count(path, layer=None):
+    return pyogrio.read_info(path, layer=layer)["features"]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+def square(west, south, **properties):
+    ring = [[west + dx, south + dy] for dx, dy in ((0, 0), (0.01, 0), (0.01, 0.01), (0, 0.01), (0, 0))]
+    return {"type": "Feature", "properties": properties, "geometry": {"type": "Polygon", "coordinates": [ring]}}
+
+
+@pytest.fixture
+def town(page, server):
+    folder = server.home / "示例城区"
+    if page.tab.locator("#fb-workspace").inner_text() != folder.name:
+        page.switch_workspace(folder)
+    expect(page.layer("道路")).to_be_visible()
+    return folder / "城区.gdb"
+
+
+def test_a_sentence_becomes_a_layer_on_the_map(page, town, model):
+    roads = count(town, "道路")
+    assert page.drawn()["道路"] == roads
+    page.on_map("(map) => { map.wasKept = true }")
+    model.add(call("buffer", layer="道路", distance="500米"), Reply("缓冲区做好了。", hang=True))
+
+    page.log.get_by_role("button", name="给道路做500米缓冲区").click()
+
+    # The model is still talking, so all of this was streamed.
+    expect(page.log.locator(".fb-step.ok")).to_contain_text("道路_缓冲")
+    expect(page.layer("道路_缓冲")).to_have_attribute("data-drawn", str(roads))
+    expect(page.item("城区.gdb/道路_缓冲")).to_be_in_viewport()
+    assert count(town, "道路_缓冲") == roads
+    assert page.on_map("(map) => map.wasKept")
+
+    page.stop()
+    assert model.client_left.wait(10)
+    expect(page.log.locator(".fb-summary")).to_have_text("已完成：缓冲区")
+
+    page.item("城区.gdb/道路_缓冲").get_by_text("道路_缓冲").click()
+    expect(page.tab.locator("#fb-table tbody tr")).to_have_count(roads)
+    expect(page.tab.locator("#fb-table thead")).to_contain_text("BUFF_DIST")
+    for part in ("#fb-header", "#fb-message", "#fb-send", "#fb-map", "#fb-bottom"):
+        expect(page.tab.locator(part).first).to_be_in_viewport(ratio=0.99)
+    assert page.tab.evaluate("document.documentElement.scrollHeight") <= 768
+
+
+def test_a_form_runs_and_the_model_is_told(page, town, model):
+    page.open_form(TOOLS["dissolve"])
+    page.tab.locator("#fb-run").click()
+    expect(page.tab.locator("#fb-toast .problem")).to_contain_text("还缺少参数")
+
+    page.pick("#fb-param-layer", "城区.gdb/地块")
+    page.pick("#fb-param-by", "地类")
+    page.type("#fb-param-output", "地类图")
+    page.run_form()
+
+    kinds = pyogrio.read_dataframe(town, layer="地块")["地类"].nunique()
+    assert count(town, "地类图") == kinds
+    expect(page.layer("地类图")).to_have_attribute("data-drawn", str(kinds))
+    model.add("好的。")
+    page.ask("刚才做了什么？")
+    assert "地类图" in json.dumps(model.requests[-1]["messages"][1:], ensure_ascii=False)
+
+    page.show("工具")  # the form is as it was left, and offers the new layer
+    expect(page.tab.locator("#fb-param-output :is(input, textarea)")).to_have_value("地类图")
+    page.pick("#fb-param-layer", "城区.gdb/地类图")
+
+
+def test_every_tool_has_a_form(page):
+    for tool in TOOLS.values():
+        page.open_form(tool)
+        expect(page.tab.locator("#fb-form [id^='fb-param-']")).to_have_count(len(tool.params))
+
+
+def test_a_deletion_is_previewed_refused_approved_and_undone(page, model, real):
+    folder = real("landuse")
+    before = contents(folder)
+    page.switch_workspace(folder)
+    page.item("2018.shp").get_by_role("button", name="加到地图").click()
+    expect(page.layer("2018")).to_have_attribute("data-drawn", "120")
+    deletion = call("delete_features", layer="2018", where=WHERE)
+
+    model.add(deletion)
+    page.ask("删除这些图斑")
+    expect(page.question).to_contain_text("9 / 120")
+    expect(page.map.locator("body")).to_have_attribute("data-marked", "9")
+    page.answer("取消")
+    expect(page.map.locator("body")).to_have_attribute("data-marked", "0")
+    assert contents(folder) == before
+
+    model.add(deletion, "删掉了。")
+    page.ask("还是删掉吧")
+    page.tab.reload()
+    page.answer("确认")
+    assert count(folder / "2018.shp") == 111
+    expect(page.layer("2018")).to_have_attribute("data-drawn", "111")
+
+    page.show("操作记录")
+    page.tab.locator("#fb-history").get_by_role("button", name="撤销").click()
+    page.answer("确认")
+    expect(page.tab.locator("#fb-history tr.undone")).to_contain_text("删除要素")
+    expect(page.layer("2018")).to_have_attribute("data-drawn", "120")
+    assert contents(folder) == before
+
+
+def test_only_the_asked_browser_can_answer_and_silence_is_no(page, town, browser, server):
+    schools = count(town, "学校")
+    command = "/delete_features layer=学校 where=学生数 > 0"
+    page.ask(command)
+    page.stop()
+    expect(page.steps.last).to_contain_text("未执行")
+
+    page.ask(command)
+    token = page.question.get_by_role("button", name="确认").get_attribute("data-token")
+    page.tab.close()
+    other = Page(browser, server.url)
+    expect(other.log.locator(".fb-welcome")).to_be_visible()
+    other.log.locator(".example").first.evaluate(
+        "(button, token) => { delete button.dataset.text; Object.assign(button.dataset, token); button.click() }",
+        {"act": "approve", "token": token},
+    )
+    other.tab.wait_for_timeout((CLOSED_AFTER_SECONDS + 4) * 1000)
+    other.close()
+
+    page.open()
+    expect(page.log.locator(".fb-step.cancelled")).to_have_count(2)
+    assert count(town, "学校") == schools
+
+
+def test_hostile_text_stays_text_and_layers_can_be_hidden_and_removed(page, model, tmp_path):
+    name = "<b>地&块"
+    collection = {"type": "FeatureCollection", "features": [square(114, 30, **{"<i>名": HOSTILE}), square(114.02, 30)]}
+    (tmp_path / "a.geojson").write_text(json.dumps(collection), encoding="utf-8")
+    page.switch_workspace(tmp_path)
+    model.add(
+        [call("add_layer", layer="a", name=name), call("query_features", layer="a")],
+        f"{HOSTILE}\n\n![图](http://tiles.invalid/a.png) [点我](javascript:top.hacked=1)",
+    )
+    page.ask(f"看看 {HOSTILE}")
+
+    expect(page.log.locator(".fb-step td", has_text=HOSTILE)).to_have_count(1)
+    expect(page.log.locator(".fb-said.model")).to_contain_text("![图](http://tiles.invalid/a.png)")
+    expect(page.layer(name)).to_have_attribute("data-drawn", "2")
+    assert page.is_painted(114.005, 30.005)
+    assert not page.is_painted(114.015, 30.005)
+    page.click_map(114.005, 30.005)
+    expect(page.map.locator(".attributes")).to_contain_text(f"<i>名{HOSTILE}")
+    page.item("a.geojson").get_by_text("a.geojson").click()
+    expect(page.tab.locator("#fb-table")).to_contain_text(HOSTILE)
+    assert page.tab.locator(".fb-panel :is(img, a)").count() == page.map.locator(".attributes img").count() == 0
+    assert page.tab.evaluate("window.hacked") is None
+
+    page.layer(name).get_by_role("checkbox").uncheck()
+    assert not page.is_painted(114.005, 30.005)
+    page.layer(name).get_by_role("button", name="从地图移除").click()
+    expect(page.layer(name)).to_have_count(0)
+    assert (tmp_path / "a.geojson").exists()
+
+
+def test_data_with_no_known_place_is_marked_and_data_that_is_gone_vanishes(page, real):
+    folder = real("bad_crs")
+    page.switch_workspace(folder)
+    page.item("同济新村房屋.shp").get_by_role("button", name="加到地图").click()
+    expect(page.layer("同济新村房屋")).to_contain_text("没有坐标系")
+    expect(page.map.locator(".banner")).to_contain_text("无法确定位置")
+
+    for file in folder.glob("同济新村房屋.*"):
+        file.unlink()
+    page.tab.locator("#fb-items").get_by_role("button", name="刷新").click()
+    expect(page.layer("同济新村房屋")).to_have_count(0)
+    expect(page.map.locator(".banner")).to_be_hidden()
+
+
+def test_the_base_map_needs_a_key_that_the_browser_never_sees(page, town, server, tianditu):
+    expect(page.map.locator(".base-notice")).to_contain_text("天地图密钥")
+    assert tianditu.queries == []
+    tianditu.flowing.clear()
+    page.show("设置")
+    expect(page.tab.locator("#fb-TIANDITU_KEY input")).to_have_attribute("placeholder", "还没有填写")
+    page.type("#fb-TIANDITU_KEY", KEY)
+    page.tab.locator("#fb-save").click()
+    expect(page.map.locator(".leaflet-control-attribution")).to_contain_text("天地图")
+
+    # Tiles that hang take two of the browser's connections and leave it the rest.
+    page.ask("/feature_count 学校")
+    expect(page.steps.last).to_contain_text(str(count(town, "学校")))
+    assert 1 <= len(tianditu.queries) <= 2
+    tianditu.flowing.set()
+
+    page.show("设置")
+    page.tab.get_by_role("button", name="清除已存的密钥").click()
+    expect(page.map.locator(".base-notice")).to_contain_text("天地图密钥")
+    page.type("#fb-TIANDITU_KEY", KEY.upper())
+    page.tab.locator("#fb-save").click()
+    expect(page.map.locator(".base-notice")).to_contain_text("不认这个密钥")
+    page.type("#fb-TIANDITU_KEY", KEY)
+    page.tab.locator("#fb-save").click()
+    page.map.get_by_role("button", name="影像").click()
+    for layer in ("img", "cia"):
+        expect(page.map.locator(f".tiles-{layer} img.leaflet-tile-loaded").first).to_be_attached()
+
+    page.tab.reload()
+    page.show("设置")
+    expect(page.tab.locator("#fb-TIANDITU_KEY input")).to_have_attribute("placeholder", "已保存，留空则不变")
+    values = page.tab.locator("input, textarea").evaluate_all("(boxes) => boxes.map((box) => box.value)")
+    seen = " ".join([*values, *page.requests, *(frame.content() for frame in page.tab.frames)])
+    assert KEY not in seen
+    assert server.settings["DEEPSEEK_API_KEY"] not in seen
+    page.tab.get_by_role("button", name="清除已存的密钥").click()
+    expect(page.tab.locator("#fb-toast")).to_contain_text("已清除")
+
+
+def test_the_server_refuses_other_sites_and_serves_no_files(server):
+    with httpx.Client(base_url=server.url, trust_env=False) as client:
+        assert client.get("/").status_code == client.get("/fb/map").status_code == 200
+        for header in ({"Host": "other.invalid"}, {"Origin": "http://other.invalid"}, {"Sec-Fetch-Site": "cross-site"}):
+            assert client.get("/fb/map", headers=header).status_code == 403
+        secret = server.home / "settings.json"
+        assert secret.exists()
+        assert client.get(f"/gradio_api/file={secret}").status_code == 403
+        assert client.post("/gradio_api/upload", files={"files": b"x"}).status_code == 403
+        for path in (f"/file={secret}", "/settings.json", "/fb/static/%2e%2e/gate.py"):
+            assert "FISHBONE_LAST_WORKSPACE" not in client.get(path).text
+            assert "class Gate" not in client.get(path).text
+        assert "工作空间之外" in client.get("/fb/shapes", params={"source": str(secret)}).json()["problem"]
+
+
+def test_the_model_toggle_works_at_once_and_survives_a_restart(page, server, model, tmp_path, monkeypatch):
+    page.switch_workspace(tmp_path)
+    monkeypatch.setattr(model, "model", "another")  # the local model is not there
+    page.tab.reload()
+    expect(page.tab.locator("#fb-hint")).to_contain_text("ollama pull")
+
+    page.switch_model("API")
+    expect(page.tab.locator("#fb-hint p")).to_be_hidden()
+    model.add("你好。")
+    page.ask("你好")
+    assert model.paths[-1] == "/v1/chat/completions"
+
+    page.tab.close()
+    server.restart()
+    page.open()
+    expect(page.tab.locator("#fb-model label.selected")).to_have_text("API")
+    expect(page.tab.locator("#fb-workspace")).to_have_text(tmp_path.name)
+
+    monkeypatch.setattr(model, "model", server.settings["OLLAMA_MODEL"])
+    page.switch_model("本地")
+    expect(page.tab.locator("#fb-status")).to_contain_text(model.model)
+    model.add("你好。")
+    page.ask("你好")
+    assert model.paths[-1] == "/api/chat"
