@@ -25,6 +25,8 @@ _XML_ARGUMENT = re.compile(
 _TAG = re.compile(r"</?(?:tool_calls?|[｜|]DSML[｜|]\w+)>")
 _LEFTOVER = re.compile(r"```\w*[\s\[\],]*(?:```|\Z)|\[[\s,]*\]")
 _LOOKS_LIKE_CALL = re.compile(r"""["'“](?:name|tool|function)["'”]\s*[:：]\s*["'“]([\w-]+)""")
+# {buffer layer="道路"} and buffer(layer="道路"): meant as calls, in no syntax that can be read with certainty.
+_INVENTED_SYNTAX = re.compile(r"\{\s*(?:[a-z_]+ +){0,3}[a-z_]+|\A[\s`\[]*\w+(?=\()")
 
 
 def arguments(raw: object) -> dict[str, Any]:
@@ -59,7 +61,8 @@ def recover(text: str, is_tool: Callable[[str], bool]) -> tuple[str, list[Call]]
         calls += found
         kept.append(rest[position : start if found else end])
         position = end
-    if is_tagged and not calls:
+    attempted = re.findall(r"\w+", " ".join(_INVENTED_SYNTAX.findall(rest)))
+    if not calls and (is_tagged or any(map(is_tool, attempted))):
         raise garbled()
     rest = "".join(kept) + rest[position:]
     return (_LEFTOVER.sub("", _TAG.sub("", rest)).strip() if calls else text), calls

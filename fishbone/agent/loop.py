@@ -1,7 +1,6 @@
 """One turn: ask the model, run its calls, and go round until it answers in words."""
 
 import threading
-from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, wait
 from importlib.resources import files
@@ -54,7 +53,6 @@ class Loop:
         self._session, self._conversation, self._profile, self._stop = session, conversation, profile, stop
         self._ledger = Ledger(self._sentence)
         self._turn = Turn(self._sentence)
-        self._reminded: Counter[str] = Counter()
         self._repeats = 0
         self._view: WorkspaceView | None = None
         earlier = [call for turn in conversation.turns for call in turn.calls]
@@ -110,29 +108,33 @@ class Loop:
         return text
 
     def _next_step(self) -> Generator[Event, None, Step]:
-        """A reply that can be used. For each kind of fault the model is reminded once a turn."""
+        """A reply that can be used. For each kind of fault the model is reminded once a step."""
+        reminded: set[str] = set()
         reminder: list[Message] = []
+        must_call = False
         while True:
             view = self._view = self._view or self._look()
             evidence = claims.Evidence(self._sentence, self._ledger.entries, self._before, view.names())
             reply = Reply(lambda word: word == offer.SEARCH or bool(tool_of(word)), evidence.contradicts)
             messages, tools = self._request(view)
             try:
-                for piece in models.stream(self._profile, messages + reminder, tools, self._stop):
+                for piece in models.stream(self._profile, messages + reminder, tools, self._stop, must_call):
                     yield from reply.take(piece)
                 yield from reply.finish()
                 fault = _fault(reply)
             except Garbled:
-                if self._reminded["garbled"]:
+                if "garbled" in reminded:
                     raise
                 fault = "garbled"
             if not fault:
                 return reply.step
             if reply.step.text:
                 yield {"type": "text", "text": "\n\n"}
-            if self._reminded[fault]:
+            if fault in reminded:
                 return self._give_up(fault, reply.step)
-            self._reminded[fault] += 1
+            reminded.add(fault)
+            # Ollama swallows a call that it cannot read, so silence before any work is a garbled call too.
+            must_call = fault == "garbled" or (fault == "empty" and not self._ledger.entries)
             said = Step(reply.step.text or "……", reply.step.thinking).messages()
             reminder = [
                 *said,
@@ -156,6 +158,8 @@ class Loop:
         recent = [call.tool for call in reversed(last.calls)] or [
             tool.name for tool, _ in offer.rank(last.sentence)[:1]
         ]
+        if any(entry.has_changed for entry in self._before):
+            recent.insert(0, "undo")  # regret has too many wordings to list
         return offer.choose(self._sentence, view.mentioned(), recent)
 
     def _look(self) -> WorkspaceView:

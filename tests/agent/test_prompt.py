@@ -41,6 +41,23 @@ def test_a_tool_is_offered_for_its_own_example(tool, pristine_town):
     assert tool in offer.choose(sentence, layers)
 
 
+def names_offered(sentence):
+    return {tool.name for tool in offer.choose(sentence)}
+
+
+def test_the_ways_to_delete_are_offered_together_or_not_at_all():
+    ways = {"delete", "delete_features", "delete_fields"}
+
+    assert ways <= names_offered("叫东湖的那几条不要了")
+    assert not ways & (names_offered("加一个面积字段") | names_offered("新建一个地理数据库"))
+
+
+def test_a_sentence_with_several_steps_gets_a_tool_for_each():
+    offered = names_offered("新建数据库，把路外扩50米，裁剪后按等级汇总，再导出")
+
+    assert {"create_gdb", "buffer", "clip", "summarize", "export"} <= offered
+
+
 def test_a_big_workspace_keeps_to_its_budget_and_shows_what_was_asked_for():
     many = [item(f"村{n}.gdb/图斑{n}", fields=[f"字段{k}" for k in range(300)]) for n in range(500)]
     wanted = item("z.gdb/永久基本农田", fields=[*(f"列{k}" for k in range(200)), "坡度级别"])

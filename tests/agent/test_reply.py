@@ -47,8 +47,18 @@ def test_a_cut_call_is_never_completed(end):
 
 @sizes
 @pytest.mark.parametrize(
+    "text", ['{describe 查看数据: path="河流"}', '好的。{object describe {"path": "河流"}', 'describe(path="河流")']
+)
+def test_a_call_in_an_invented_syntax_is_no_answer(text, size):
+    with pytest.raises(Garbled):
+        read(text, size)
+
+
+@sizes
+@pytest.mark.parametrize(
     "text",
     [
+        "可以用 describe(path) 查看，编号写成 {name}。",
         "面积 < 200，且 a<b。\n共 3.5 亩",
         '第一条是 {"name": "一小", "人数": 300}。',
         "这样写：\n```sql\n面积 > 5\n```\n即可 {",

@@ -3,8 +3,9 @@
 import asyncio
 import queue
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fishbone.agent.conversation import Message
@@ -22,9 +23,13 @@ def check_not_stopped(stop: threading.Event) -> None:
 
 
 def stream(
-    profile: Profile, messages: list[Message], tools: list[dict[str, Any]], stop: threading.Event
+    profile: Profile,
+    messages: list[Message],
+    tools: list[dict[str, Any]],
+    stop: threading.Event,
+    must_call: bool = False,
 ) -> Iterator[Piece]:
-    """The pieces of one complete reply; anything less raises.
+    """The pieces of one complete reply; anything less raises. Of all servers, only Ollama can enforce `must_call`.
 
     The request runs as a task in its own thread, because cancelling a task closes its connection at any moment,
     and only that makes a server give up reading a long prompt.
@@ -36,7 +41,7 @@ def stream(
 
     async def fetch() -> None:
         try:
-            async for piece in _chat(profile, messages, tools):
+            async for piece in _chat(profile, messages, tools, must_call):
                 arrived.put(piece)
             arrived.put(None)
         except Exception as error:
@@ -63,11 +68,13 @@ def stream(
         is_over.set()
 
 
-async def _chat(profile: Profile, messages: list[Message], tools: list[dict[str, Any]]) -> AsyncIterator[Piece]:
-    protocols = [openai_style.chat]
+async def _chat(
+    profile: Profile, messages: list[Message], tools: list[dict[str, Any]], must_call: bool
+) -> AsyncIterator[Piece]:
+    protocols: list[Callable[..., AsyncIterator[Piece]]] = [openai_style.chat]
     if profile.is_local:
         # Only Ollama's own route can set the context length, but the address may be another kind of server's.
-        protocols.insert(0 if await ollama.answers(profile) else 1, ollama.chat)
+        protocols.insert(0 if await ollama.answers(profile) else 1, partial(ollama.chat, must_call=must_call))
     for chat in protocols:
         try:
             async for piece in chat(profile, messages, tools):

@@ -37,7 +37,9 @@ async def answers(profile: Profile) -> bool:
         return False
 
 
-async def chat(profile: Profile, messages: list[Message], tools: list[dict[str, Any]]) -> AsyncIterator[wire.Piece]:
+async def chat(
+    profile: Profile, messages: list[Message], tools: list[dict[str, Any]], must_call: bool
+) -> AsyncIterator[wire.Piece]:
     import httpx
 
     body = {
@@ -50,6 +52,8 @@ async def chat(profile: Profile, messages: list[Message], tools: list[dict[str, 
         "keep_alive": "30m",
         "options": OPTIONS,
     }
+    if must_call and tools:
+        body["format"] = _one_call(tools)
     finish = None
     try:
         async with _client(profile) as client, client.stream("POST", "/api/chat", json=body) as response:
@@ -73,6 +77,14 @@ async def chat(profile: Profile, messages: list[Message], tools: list[dict[str, 
     except (httpx.HTTPError, json.JSONDecodeError) as error:
         raise wire.cut_off() from error
     wire.check_finish(finish)
+
+
+def _one_call(tools: list[dict[str, Any]]) -> dict[str, Any]:
+    """A schema that Ollama enforces token by token, so that the reply can only be a well-formed call."""
+    shapes = [
+        {"name": {"enum": [tool["function"]["name"]]}, "arguments": tool["function"]["parameters"]} for tool in tools
+    ]
+    return {"anyOf": [{"type": "object", "properties": shape, "required": list(shape)} for shape in shapes]}
 
 
 async def _lines(response: "httpx.Response") -> AsyncIterator[str]:
