@@ -5,6 +5,7 @@ from typing import Any
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.toolkit import Choice
 from fishbone.tools import TOOLS
+from fishbone.web import wording
 from fishbone.web.markup import Html, button, join, prose, records, tag
 from fishbone.web.transcript import Entry, Said, Step, Summary
 
@@ -60,7 +61,7 @@ def _arguments(step: Step) -> list[Html]:
 
 
 def _result(result: dict[str, Any]) -> Html:
-    rows = result.get("rows") or []
+    rows = wording.rows(result)
     return join(
         tag("p.message", result["message"]),
         _warnings(result),

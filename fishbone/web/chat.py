@@ -87,7 +87,7 @@ def _welcome(office: Office) -> str:
         tag("p", "结果自动画到地图上，每一步改动都可以撤销。"),
         bool(sentences) and tag("h3", "点一句试试"),
         [button(sentence, "send", "example", text=sentence) for sentence in sentences],
-        tag("p.note", "不用模型也能做：到「工具」里填表，或输入命令，如 /缓冲区 道路 500米"),
+        tag("p.note", "不用模型也能做：到「工具」里填表，或输入命令，如", tag("code", "/缓冲区 道路 500米")),
     )
 
 

@@ -1,14 +1,14 @@
 """A form for every tool, made from its declaration when the tool is chosen."""
 
-import re
 from functools import partial
 from typing import Any
 
 import gradio as gr
 
-from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Param, PathName, Text, Tool
+from fishbone.errors import FishBoneError
+from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Output, Param, PathName, Text, Tool
 from fishbone.tools import FAMILIES, TOOLS
-from fishbone.web import chat
+from fishbone.web import chat, wording
 from fishbone.web.markup import tag
 from fishbone.web.office import Office
 from fishbone.web.reading import Snapshot
@@ -33,13 +33,12 @@ def build(wiring: Wiring, tab: gr.Tab, side: gr.Tabs) -> None:
         if not (tool := TOOLS.get(name)):
             return
         with gr.Column(elem_id="fb-form", elem_classes="fb-fields"):
-            gr.HTML(tag("p.fb-about", tool.description, data_tool=tool.name))
-            widgets = {param.name: _widget(param, office) for param in tool.params}
+            gr.HTML(tag("p.fb-about", wording.about(tool.description), data_tool=tool.name))
+            widgets = {param.name: widget_for(param, office.snapshot or Snapshot()) for param in tool.params}
         run = gr.Button("运行", variant="primary", size="md", elem_id="fb-run")
 
         def submit(visitor: Visitor, *values: Any) -> dict[Any, Any]:
             args = arguments(tool, dict(zip(widgets, values, strict=True)))
-            tool.parse(args)  # so that a missing or malformed value is reported while the form is still in view
             visitor.run_tool(tool.name, args)
             return {side: gr.Tabs(selected=chat.TAB)}
 
@@ -53,7 +52,7 @@ def build(wiring: Wiring, tab: gr.Tab, side: gr.Tabs) -> None:
 
 
 def arguments(tool: Tool, values: dict[str, Any]) -> dict[str, Any]:
-    """What the person gave. Blanks and untouched defaults are left for the tool to fill."""
+    """What the person gave, checked while the form is still in view. Blanks and defaults are the tool's to fill."""
     args = {}
     for param in tool.params:
         value = values[param.name]
@@ -62,10 +61,13 @@ def arguments(tool: Tool, values: dict[str, Any]) -> dict[str, Any]:
         is_blank = value in (None, [], _NOT_GIVEN) or (isinstance(value, str) and not value.strip())
         if not is_blank and value != param.default:
             args[param.name] = value
+    if missing := [f"「{param.kind.label}」" for param in tool.params if param.required and param.name not in args]:
+        raise FishBoneError("bad_argument", f"请先填写{''.join(missing)}。")
+    tool.parse(args)
     return args
 
 
-def _widget(param: Param, office: Office) -> Any:
+def widget_for(param: Param, snapshot: Snapshot) -> Any:
     kind = param.kind
     common: dict[str, Any] = {
         "label": kind.label,
@@ -73,7 +75,7 @@ def _widget(param: Param, office: Office) -> Any:
         "elem_classes": "fb-required" if param.required else None,
         "interactive": True,
     }
-    hint = _plain(kind.hint) or None
+    hint = wording.hint(kind) or None
     if isinstance(kind, Flag) and param.default is not None:
         return gr.Checkbox(kind.parse(param.default), info=hint, **common)
     if isinstance(kind, Flag | Choice):
@@ -84,21 +86,17 @@ def _widget(param: Param, office: Office) -> Any:
             choices, default = [(_NOT_GIVEN, _NOT_GIVEN), *choices], _NOT_GIVEN
         return gr.Dropdown(choices, value=default, multiselect=kind.many, info=hint, **common)
     if isinstance(kind, LayerName | PathName | FieldName):
-        names = [] if isinstance(kind, FieldName) else _paths(office, param)
+        names = [] if isinstance(kind, FieldName) else _paths(snapshot, param)
         return gr.Dropdown(names, value=None, multiselect=kind.many, allow_custom_value=True, info=hint, **common)
     # Numbers too are typed as text: an untouched number box would submit 0.
     default = "" if param.default in (None, "") else f"默认 {param.default}"
-    lines = kind.lines if isinstance(kind, Text) else 1
-    return gr.Textbox("", lines=lines, max_lines=max(lines, 4), placeholder=default, info=hint, **common)
+    if isinstance(kind, Output) and kind.suffix:
+        default = "不填则自动起名"
+    lines = 2 if isinstance(kind, Text) and kind.lines > 1 else 1
+    return gr.Textbox("", lines=lines, max_lines=10, placeholder=default, info=hint, **common)
 
 
-def _plain(text: str) -> str:
-    """Gradio reads a hint as Markdown."""
-    return re.sub(r"[*_~<>`\[\]&]", lambda match: f"&#{ord(match[0])};", text)
-
-
-def _paths(office: Office, param: Param) -> list[str]:
-    snapshot = office.snapshot or Snapshot()
+def _paths(snapshot: Snapshot, param: Param) -> list[str]:
     if not isinstance(param.kind, LayerName):
         return [item["path"] for item in snapshot.items]
     wanted = param.kind.geometry  # a large text file's is None until it is read
@@ -106,7 +104,7 @@ def _paths(office: Office, param: Param) -> list[str]:
 
 
 def _offer_paths(office: Office, param: Param) -> Any:
-    return gr.update(choices=_paths(office, param))
+    return gr.update(choices=_paths(office.snapshot or Snapshot(), param))
 
 
 def _offer_fields(office: Office, layer: str | list[str] | None) -> Any:

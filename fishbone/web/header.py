@@ -7,7 +7,6 @@ import gradio as gr
 from fishbone import settings
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.session import ENGINES
-from fishbone.web import picker
 from fishbone.web.markup import join, tag
 from fishbone.web.visitor import Visitor
 from fishbone.web.wiring import Wiring
@@ -15,7 +14,8 @@ from fishbone.web.wiring import Wiring
 _MODELS = {"local": ("本地", "OLLAMA_MODEL"), "api": ("API", "DEEPSEEK_MODEL")}
 
 
-def build(wiring: Wiring) -> None:
+def build(wiring: Wiring) -> gr.Button:
+    """Gives the button that shows the workspace's name."""
     with gr.Row(elem_id="fb-header"):
         gr.HTML(join(tag("span.logo"), tag("h1", "小鱼骨")), elem_id="fb-brand", apply_default_css=False)
         workspace = gr.Button(_folder_name(wiring.office.root), size="md", elem_id="fb-workspace")
@@ -25,7 +25,7 @@ def build(wiring: Wiring) -> None:
     wiring.view(workspace, lambda visitor: _folder_name(visitor.office.root))
     wiring.view(model, lambda _: _model())
     wiring.on([model.input], _choose_model, [model])
-    picker.build(wiring, workspace)
+    return workspace
 
 
 def _folder_name(root: Path) -> str:

@@ -12,30 +12,16 @@ from fishbone.web import chat, reading
 from fishbone.web.markup import Html, button, cell, empty, grid, is_shape_size, join, tag
 from fishbone.web.visitor import Mark, Visitor
 from fishbone.web.wiring import Wiring
+from fishbone.web.wording import TYPE_LABELS
 
+ITEMS_TAB = "items"
 _MAX_ROWS = 1000
 _READING = "正在读取工作空间…"
-_TYPE_LABELS = {
-    "TEXT": "文本",
-    "SHORT": "短整型",
-    "LONG": "长整型",
-    "BIGINTEGER": "大整型",
-    "FLOAT": "浮点型",
-    "DOUBLE": "双精度",
-    "BOOLEAN": "是否",
-    "DATE": "日期",
-    "DATEONLY": "仅日期",
-    "TIMEONLY": "仅时间",
-    "TIMESTAMPOFFSET": "带时区的时间",
-    "GLOBALID": "全局 ID",
-    "BLOB": "二进制",
-    "OID": "对象 ID",
-}
 
 
-def build(wiring: Wiring, side: gr.Tabs) -> None:
+def build(wiring: Wiring, side: gr.Tabs) -> gr.Tabs:
     with gr.Tabs(elem_id="fb-bottom", elem_classes="fb-card") as tabs:
-        with gr.Tab("工作空间", id="items"):
+        with gr.Tab("工作空间", id=ITEMS_TAB):
             items = wiring.panel(
                 "fb-items", _remembered(_items, lambda visitor: (visitor.office.snapshot, visitor.focus))
             )
@@ -55,6 +41,7 @@ def build(wiring: Wiring, side: gr.Tabs) -> None:
     wiring.acts(items, {"inspect": inspect, "show": _show, "refresh": Visitor.refresh}, [tabs])
     wiring.acts(table, {"show": _show, "locate": _locate})
     wiring.acts(history, {"undo": undo}, [side])
+    return tabs
 
 
 def _remembered(render: Callable[..., str], state: Callable[[Visitor], tuple[Any, ...]]) -> Callable[[Visitor], str]:
@@ -112,13 +99,14 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str], focus: Mark |
         return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_item=path)
     has_shapes = geometry != "none"
     own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and not is_shape_size(f["name"])]
+    fields, crs = "、".join(own_fields[:40]), item.get("crs") or ("没有坐标系" if has_shapes else "")
     return tag(
         "tr",
         name,
         kind,
         tag("td.number", f"{item['count']:,}" if item.get("count") is not None else ""),
-        tag("td.fields", "、".join(own_fields[:12])),
-        cell(item.get("crs") or ("没有坐标系" if has_shapes else "")),
+        tag("td.fields", fields, title=fields),
+        tag("td.crs", crs.partition("（")[0] or crs, title=crs),
         tag(
             "td.actions", has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path)
         ),
@@ -137,7 +125,7 @@ def _table(table: reading.Table | None, highlight: Mark | None) -> str:
         "div.fb-bar",
         tag("b", table.name),
         tag("span", f"{len(table.fields)} 个字段，{table.count:,} 条记录{part}"),
-        table.has_shapes and button("加到地图", "show", "quiet", source=table.source),
+        table.has_shapes and button("在地图上查看", "show", "quiet", source=table.source),
     )
     locating = {"data_act": "locate", "data_source": table.source} if table.has_shapes else {}
     marked = set(highlight.ids) if highlight and table.source in highlight.sources else ()
@@ -155,7 +143,7 @@ def _table(table: reading.Table | None, highlight: Mark | None) -> str:
 
 
 def _heading(field: Field) -> Html:
-    kind = _TYPE_LABELS.get(field.type, field.type) + (f" {field.length}" if field.length else "")
+    kind = TYPE_LABELS.get(field.type, field.type) + (f" {field.length}" if field.length else "")
     return join(field.name, tag("small", kind if field.alias in ("", field.name) else f"{field.alias} · {kind}"))
 
 

@@ -2,7 +2,7 @@
 
 import gradio as gr
 
-from fishbone.web import chat, forms, header, inspector, map_view, preferences
+from fishbone.web import chat, forms, header, inspector, map_view, picker, preferences
 from fishbone.web.office import Office
 from fishbone.web.visitor import Visitor
 from fishbone.web.wiring import Wiring
@@ -44,7 +44,7 @@ def build(office: Office) -> gr.Blocks:
     with gr.Blocks(title="小鱼骨", analytics_enabled=False, fill_width=True) as blocks:
         wiring = Wiring(office, blocks)
         with gr.Column(elem_id="fb-page"):
-            header.build(wiring)
+            workspace = header.build(wiring)
             with gr.Row(elem_id="fb-body"):
                 with gr.Tabs(elem_id="fb-side", elem_classes="fb-card") as side:
                     with gr.Tab("对话", id=chat.TAB, elem_id="fb-chat"):
@@ -55,7 +55,8 @@ def build(office: Office) -> gr.Blocks:
                         preferences.build(wiring, tab)
                 with gr.Column(elem_id="fb-main"):
                     map_view.build(wiring)
-                    inspector.build(wiring, side)
+                    bottom = inspector.build(wiring, side)
+            picker.build(wiring, workspace, bottom)
         wiring.on([blocks.load], _arrive)
         wiring.finish()
     return blocks

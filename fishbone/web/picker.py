@@ -11,6 +11,7 @@ import platformdirs
 import psutil
 
 from fishbone.errors import FishBoneError, excerpt
+from fishbone.web.inspector import ITEMS_TAB
 from fishbone.web.markup import Html, button, empty, join, tag
 from fishbone.web.office import demo_folder
 from fishbone.web.visitor import Visitor
@@ -20,7 +21,7 @@ _MAX_LISTED = 500
 _DATA_SUFFIXES = (".gdb", ".shp", ".gpkg", ".geojson", ".zip", ".csv", ".xlsx")
 
 
-def build(wiring: Wiring, opener: gr.Button) -> None:
+def build(wiring: Wiring, opener: gr.Button, bottom: gr.Tabs) -> None:
     with gr.Column(elem_id="fb-picker", visible=False) as dialog, gr.Column(elem_classes="fb-card"):
         gr.HTML(
             join(tag("h2", "选择工作空间"), tag("p.fb-about", "工作空间是存放数据的文件夹。小鱼骨只读写它里面的数据。"))
@@ -42,14 +43,14 @@ def build(wiring: Wiring, opener: gr.Button) -> None:
 
     def switch(visitor: Visitor, folder: Path) -> dict[Any, Any]:
         visitor.office.open(folder)
-        return {dialog: gr.update(visible=False)}
+        return {dialog: gr.update(visible=False), bottom: gr.Tabs(selected=ITEMS_TAB)}
 
     parts = [dialog, path, folders]
     wiring.on([opener.click], begin, outputs=parts)
     wiring.on([path.submit], browse, [path], parts)
     wiring.acts(folders, {"browse": browse}, parts)
-    wiring.on([choose.click], lambda visitor, text: switch(visitor, folder_of(text)), [path], [dialog])
-    wiring.on([town.click], lambda visitor: switch(visitor, demo_folder()), outputs=[dialog])
+    wiring.on([choose.click], lambda visitor, text: switch(visitor, folder_of(text)), [path], [dialog, bottom])
+    wiring.on([town.click], lambda visitor: switch(visitor, demo_folder()), outputs=[dialog, bottom])
     wiring.on([cancel.click], lambda _: {dialog: gr.update(visible=False)}, outputs=[dialog])
 
 

@@ -19,7 +19,7 @@ from fishbone.worker import RemoteSession
 if TYPE_CHECKING:
     from fishbone.web.office import Office
 
-CLOSED_AFTER_SECONDS = 10  # long enough for a reload
+CLOSED_AFTER_SECONDS = 60  # long enough for a reload on a computer that a model keeps busy
 _POLL_SECONDS = 0.05
 
 

@@ -83,7 +83,7 @@ class Wiring:
             changes = action(self._visitor(request))
         except Exception as error:
             changes = self.notice(explain(error).message, "problem")
-        return {self._wake: next(self._wakes), **(changes or {})}
+        return {self._wake: next(self._wakes), self._toast: "", **(changes or {})}
 
     async def _follow(self, request: gr.Request) -> AsyncIterator[Any]:
         """Ends when nothing is running: a connection held open by each tab would use up the browser's six."""

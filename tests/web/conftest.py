@@ -34,14 +34,28 @@ def server(tmp_path_factory, model, tianditu):
         yield started
 
 
+@pytest.fixture(scope="module")
+def open_pages():
+    """Loading the page takes longer than most tests, so one that passes leaves its page for the next."""
+    return []
+
+
 @pytest.fixture
-def page(browser, server, model):
+def page(request, open_pages, browser, server, model):
     """Whatever the test does, no request may leave the machine and no script may fail."""
     model.replies.clear()
-    opened = driver.Page(browser, server.url)
+    if server.process.poll() is not None:
+        server.start()
+    opened = open_pages.pop() if open_pages else driver.Page(browser, server.url)
+    opened.new_conversation()
+    failures = request.session.testsfailed
     yield opened
-    opened.close()
+    if request.session.testsfailed > failures:
+        server.stop()  # a job may still be running
+    if server.process.poll() is None:
+        open_pages.append(opened)
+    else:
+        opened.close()
     assert opened.outside_requests() == []
     assert opened.errors == []
-    log = server.home / "errors.log"
-    assert not log.exists(), log.read_text(encoding="utf-8")
+    assert server.problems() == ""

@@ -3,6 +3,8 @@
 with Server(folder, home, {"OLLAMA_BASE_URL": url}) as server, chromium() as browser:
     page = Page(browser, server.url)
     page.ask("给道路做500米缓冲区", timeout=300)
+    if page.question.count():
+        page.answer("确认", timeout=300)
     print(page.log.inner_text(), page.drawn())
     page.screenshot("page.png")
 """
@@ -18,9 +20,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from fishbone.tools import TOOLS
+
 PROJECT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 40  # seconds; generous, since tests share the machine
+PATIENCE = 60  # seconds; generous, since tests share the machine
+_SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "FISHBONE_", "ARCGIS_")
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -30,17 +35,28 @@ def free_port():
 
 
 class Server:
-    """`fishbone serve` in a process of its own. With no workspace, it opens the last one or the demo town."""
+    """`fishbone serve` in a process of its own. With no workspace, it opens the last one or the demo town.
+
+    `home` is its FISHBONE_HOME and `settings` its environment. It cannot reach another machine.
+    """
 
     def __init__(self, workspace, home, settings):
         self.workspace, self.home, self.settings, self.port = workspace, Path(home), settings, free_port()
 
     def __enter__(self):
-        self.home.mkdir(exist_ok=True)
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        """Returns once the page is served at `url`."""
+        self.home.mkdir(parents=True, exist_ok=True)
         command = [sys.executable, "-m", "fishbone", "serve", "--port", str(self.port), "--no-browser"]
         command += ["--workspace", str(self.workspace)] if self.workspace else []
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
-        own = {"FISHBONE_HOME": str(self.home), "PYTHONPATH": str(PROJECT), "PYTHONIOENCODING": "utf-8"}
+        paths = os.pathsep.join([str(PROJECT), str(Path(__file__).parent / "offline")])
+        own = {"FISHBONE_HOME": str(self.home), "PYTHONPATH": paths, "PYTHONIOENCODING": "utf-8"}
         self.process = subprocess.Popen(
             command, cwd=self.home, env=inherited | own | self.settings, stdout=subprocess.PIPE, encoding="utf-8"
         )
@@ -50,17 +66,15 @@ class Server:
                 return self
         raise RuntimeError(f"the server ended with status {self.process.wait()}")
 
-    def __exit__(self, *_):
+    def stop(self):
         self.process.terminate()
         self.process.wait()
         self.process.stdout.close()
 
-    def restart(self):
-        self.__exit__()
-        self.__enter__()
-
-
-_SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "FISHBONE_", "ARCGIS_")
+    def problems(self):
+        """Logged faults, and the other hosts that it tried to reach. Empty when all is well."""
+        logs = (self.home / "errors.log", self.home / "outside.log")
+        return "".join(log.read_text(encoding="utf-8") for log in logs if log.exists())
 
 
 @contextmanager
@@ -68,7 +82,11 @@ def chromium():
     with sync_playwright() as playwright:
         # Only our server's name resolves, so a stray request is recorded by `Page` and goes nowhere.
         rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[rules, "--no-proxy-server"])
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM,
+            args=[rules, "--no-proxy-server", "--disable-gpu"],
+            ignore_default_args=["--hide-scrollbars"],
+        )
         yield browser
         browser.close()
 
@@ -76,9 +94,14 @@ def chromium():
 class Page:
     """One person's browser at 1366×768. `requests` holds every address it asked for, `errors` its script errors."""
 
-    def __init__(self, browser, url, *, dark=False):
-        scheme = "dark" if dark else "light"
-        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=scheme, locale="zh-CN")
+    def __init__(self, browser, url, *, dark=False, scale=1):
+        self.context = browser.new_context(
+            viewport={"width": 1366, "height": 768},
+            device_scale_factor=scale,
+            color_scheme="dark" if dark else "light",
+            reduced_motion="reduce",  # without a graphics card, a spinner takes processor time from everything else
+            locale="zh-CN",
+        )
         self.context.set_default_timeout(PATIENCE * 1000)
         self.url, self.requests, self.errors = url, [], []
         self.context.on("request", lambda request: self.requests.append(request.url))
@@ -99,12 +122,15 @@ class Page:
         self.context.close()
 
     def screenshot(self, path):
+        """Taken once the map has been drawn."""
+        self.drawn()
         self.tab.screenshot(path=path)
 
     def outside_requests(self):
         return [url for url in self.requests if not url.startswith((f"{self.url}/", "data:", "blob:"))]
 
     def show(self, title):
+        """Go to 对话, 工具, 设置, 工作空间, 属性表 or 操作记录."""
         self.tab.get_by_role("tab", name=title).click()
 
     def send(self, text):
@@ -121,6 +147,7 @@ class Page:
         expect(self.log.locator(".fb-restart, .fb-step.asking")).to_be_visible(timeout=timeout * 1000)
 
     def ask(self, text, timeout=PATIENCE):
+        """Send a sentence or a /command, and wait for the end or a question."""
         self.send(text)
         self.wait(timeout)
 
@@ -139,10 +166,11 @@ class Page:
     def pick(self, selector, label):
         """Choose from a drop-down list."""
         self.tab.locator(f"{selector} input").click()
-        self.tab.get_by_role("option", name=label, exact=True).click()
+        self.tab.locator(selector).get_by_role("option", name=label, exact=True).click()
 
-    def open_form(self, tool):
-        """`tool` is the declaration."""
+    def open_form(self, name):
+        """The fields of the tool's form are then at `#fb-param-NAME`, for `pick` and `type`."""
+        tool = TOOLS[name]
         self.show("工具")
         self.tab.locator("#fb-tool input").click()
         self.tab.get_by_role("option", name=re.compile(f" {re.escape(tool.title)}$")).click()
@@ -157,6 +185,13 @@ class Page:
         expect(self.steps).to_have_count(before + 1)
         self.wait()
 
+    def new_conversation(self):
+        self.show("对话")
+        expect(self.log.locator(".fb-welcome, .fb-restart")).to_be_visible()
+        if self.log.locator(".fb-restart").count():
+            self.log.get_by_role("button", name="开始新对话").click()
+        expect(self.log.locator(".fb-welcome")).to_be_visible()
+
     def switch_model(self, label):
         self.tab.locator("#fb-model label", has_text=label).click()
 
@@ -165,7 +200,8 @@ class Page:
         expect(self.tab.locator("#fb-folders .places")).to_be_visible()
         self.type("#fb-path", str(folder))
         self.tab.locator("#fb-open").click()
-        expect(self.tab.locator("#fb-workspace")).to_have_text(Path(folder).name)
+        expect(self.tab.locator("#fb-status .path")).to_have_text(str(Path(folder).resolve()))
+        expect(self.tab.locator("#fb-picker")).to_be_hidden()
 
     def item(self, path):
         """A row of the inspector."""
@@ -177,6 +213,7 @@ class Page:
         return self.map.locator(f".layers li[data-name='{name}']")
 
     def drawn(self):
+        """How many features each layer has on the map, by name."""
         expect(self.map.locator(".layers li.loading")).to_have_count(0)
         rows = self.map.locator(".layers li[data-name]").all()
         return {row.get_attribute("data-name"): int(row.get_attribute("data-drawn")) for row in rows}

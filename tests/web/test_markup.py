@@ -9,7 +9,9 @@ def test_text_and_attributes_are_escaped():
     assert made == '<p class="a" title="&quot;&gt;&lt;b&gt;">&lt;b&gt;<i>0</i></p>'
 
 
-@pytest.mark.parametrize("text", ["1~2 和 3~4", "2*3*4", "2**3**4", "a_b_c 和 _缓冲_", "![a](b) [c](d)", r"D:\数据\_新\*.shp"])
+@pytest.mark.parametrize(
+    "text", ["1~2 和 3~4", "2*3*4", "2**3**4", "a_b_c 和 _缓冲_", "![a](b) [c](d)", r"D:\数据\_新\*.shp"]
+)
 def test_a_models_words_keep_every_character(text):
     assert prose(text) == f"<p>{text}</p>\n"
 

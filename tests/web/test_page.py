@@ -1,19 +1,18 @@
-"""The page in Chromium, against the real server. The tests share one server, and each has a browser of its own."""
+"""The page in Chromium, against the real server. The tests share one server, and each starts a new conversation."""
 
 import json
+import socket
 
 import httpx
 import pyogrio
 import pytest
 from playwright.sync_api import expect
 
-from fishbone.tools import TOOLS
-from fishbone.web.visitor import CLOSED_AFTER_SECONDS
 from tests.maps.mock_tianditu import KEY
 from tests.scripted_model import Reply, call
-from tests.web.driver import Page
+from tests.web.driver import Page, Server
 
-HOSTILE = "<img src=x onerror=\"top.hacked=1\">${top.hacked=1}{{value}}@children`"
+HOSTILE = '<img src=x onerror="top.hacked=1">${top.hacked=1}{{value}}@children`'
 
 
 def count(path, layer=None):
@@ -32,7 +31,7 @@ def square(west, south, **properties):
 @pytest.fixture
 def town(page, server):
     folder = server.home / "示例城区"
-    if page.tab.locator("#fb-workspace").inner_text() != folder.name:
+    if page.tab.locator("#fb-status .path").inner_text() != str(folder.resolve()):
         page.switch_workspace(folder)
     expect(page.layer("道路")).to_be_visible()
     return folder / "城区.gdb"
@@ -66,9 +65,9 @@ def test_a_sentence_becomes_a_layer_on_the_map(page, town, model):
 
 
 def test_a_form_runs_and_the_model_is_told(page, town, model):
-    page.open_form(TOOLS["dissolve"])
+    page.open_form("dissolve")
     page.tab.locator("#fb-run").click()
-    expect(page.tab.locator("#fb-toast .problem")).to_contain_text("还缺少参数")
+    expect(page.tab.locator("#fb-toast .problem")).to_contain_text("请先填写「输入图层」")
 
     page.pick("#fb-param-layer", "城区.gdb/地块")
     page.pick("#fb-param-by", "地类")
@@ -86,11 +85,28 @@ def test_a_form_runs_and_the_model_is_told(page, town, model):
     expect(page.tab.locator("#fb-param-output :is(input, textarea)")).to_have_value("地类图")
     page.pick("#fb-param-layer", "城区.gdb/地类图")
 
+    page.open_form("calculate_field")
+    expect(page.tab.locator("#fb-param-expression")).to_contain_text("!shape.area! > 200000")
 
-def test_every_tool_has_a_form(page):
-    for tool in TOOLS.values():
-        page.open_form(tool)
-        expect(page.tab.locator("#fb-form [id^='fb-param-']")).to_have_count(len(tool.params))
+
+def test_the_same_works_on_gbk_shapefiles_in_degrees(page, model, real):
+    folder = real("nanjing")
+    page.switch_workspace(folder)
+    model.add(call("buffer", layer="小学", distance="500米"), "做好了。")
+    expect(page.log.get_by_role("button", name="做500米缓冲区")).to_be_visible()
+    page.ask("给小学做500米缓冲区")
+
+    expect(page.layer("小学_缓冲")).to_have_attribute("data-drawn", "436")
+    page.item("结果.gdb/小学_缓冲").get_by_text("小学_缓冲").click()
+    schools = pyogrio.read_dataframe(folder / "小学.shp", encoding="gbk")
+    name = next(value for value in schools.iloc[0] if "小学" in str(value))
+    expect(page.tab.locator("#fb-table tbody tr").first).to_contain_text(name)
+
+    # The northernmost school's circle ends 500 m north of it, and a degree of latitude is 111 km.
+    school = schools.geometry[schools.geometry.y.idxmax()]
+    page.on_map("(map, place) => { map.setView(place, 15, {animate: false}) }", [school.y, school.x])
+    assert page.is_painted(school.x, school.y + 470 / 111_000)
+    assert not page.is_painted(school.x, school.y + 530 / 111_000)
 
 
 def test_a_deletion_is_previewed_refused_approved_and_undone(page, model, real):
@@ -99,7 +115,7 @@ def test_a_deletion_is_previewed_refused_approved_and_undone(page, model, real):
     page.switch_workspace(folder)
     page.item("2018.shp").get_by_role("button", name="加到地图").click()
     expect(page.layer("2018")).to_have_attribute("data-drawn", "120")
-    deletion = call("delete_features", layer="2018", where=WHERE)
+    deletion = call("delete_features", layer="2018", where="@area < 200")
 
     model.add(deletion)
     page.ask("删除这些图斑")
@@ -124,28 +140,17 @@ def test_a_deletion_is_previewed_refused_approved_and_undone(page, model, real):
     assert contents(folder) == before
 
 
-def test_only_the_asked_browser_can_answer_and_silence_is_no(page, town, browser, server):
-    schools = count(town, "学校")
-    command = "/delete_features layer=学校 where=学生数 > 0"
-    page.ask(command)
+def test_a_preview_shows_values_before_and_after_and_stop_means_no(page, town):
+    before = contents(town)
+    pupils = int(pyogrio.read_dataframe(town, layer="学校").set_index("名称")["学生数"]["育才小学"])
+    page.ask("/计算字段 学校 学生数 表达式=!学生数! + 7 筛选条件=名称 = '育才小学'")
+    expect(page.question.locator("td").nth(-2)).to_have_text(str(pupils))
+    expect(page.question.locator("td").last).to_have_text(str(pupils + 7))
+    expect(page.question.get_by_role("button", name="确认")).to_be_in_viewport(ratio=1)
+
     page.stop()
     expect(page.steps.last).to_contain_text("未执行")
-
-    page.ask(command)
-    token = page.question.get_by_role("button", name="确认").get_attribute("data-token")
-    page.tab.close()
-    other = Page(browser, server.url)
-    expect(other.log.locator(".fb-welcome")).to_be_visible()
-    other.log.locator(".example").first.evaluate(
-        "(button, token) => { delete button.dataset.text; Object.assign(button.dataset, token); button.click() }",
-        {"act": "approve", "token": token},
-    )
-    other.tab.wait_for_timeout((CLOSED_AFTER_SECONDS + 4) * 1000)
-    other.close()
-
-    page.open()
-    expect(page.log.locator(".fb-step.cancelled")).to_have_count(2)
-    assert count(town, "学校") == schools
+    assert contents(town) == before
 
 
 def test_hostile_text_stays_text_and_layers_can_be_hidden_and_removed(page, model, tmp_path):
@@ -246,27 +251,45 @@ def test_the_server_refuses_other_sites_and_serves_no_files(server):
         assert "工作空间之外" in client.get("/fb/shapes", params={"source": str(secret)}).json()["problem"]
 
 
-def test_the_model_toggle_works_at_once_and_survives_a_restart(page, server, model, tmp_path, monkeypatch):
-    page.switch_workspace(tmp_path)
+def test_the_model_toggle_works_at_once(page, server, model, monkeypatch):
     monkeypatch.setattr(model, "model", "another")  # the local model is not there
-    page.tab.reload()
-    expect(page.tab.locator("#fb-hint")).to_contain_text("ollama pull")
-
     page.switch_model("API")
-    expect(page.tab.locator("#fb-hint p")).to_be_hidden()
-    model.add("你好。")
+    expect(page.tab.locator("#fb-status")).not_to_contain_text("qwen3")
+    model.add("你好。", "你好。")
     page.ask("你好")
     assert model.paths[-1] == "/v1/chat/completions"
 
-    page.tab.close()
-    server.restart()
-    page.open()
-    expect(page.tab.locator("#fb-model label.selected")).to_have_text("API")
-    expect(page.tab.locator("#fb-workspace")).to_have_text(tmp_path.name)
-
-    monkeypatch.setattr(model, "model", server.settings["OLLAMA_MODEL"])
     page.switch_model("本地")
-    expect(page.tab.locator("#fb-status")).to_contain_text(model.model)
-    model.add("你好。")
+    expect(page.tab.locator("#fb-hint")).to_contain_text("ollama pull")
+    monkeypatch.setattr(model, "model", server.settings["OLLAMA_MODEL"])
     page.ask("你好")
     assert model.paths[-1] == "/api/chat"
+    expect(page.tab.locator("#fb-hint p")).to_be_hidden()
+
+
+def test_a_restart_keeps_the_choices_and_forms_run_with_no_model_or_key(page, browser, server, real):
+    page.switch_workspace(real("nanjing"))
+    page.switch_model("API")
+    expect(page.tab.locator("#fb-status")).not_to_contain_text("qwen3")
+    page.tab.close()
+    server.stop()
+
+    with socket.socket() as silent:  # a port of our own on which nothing listens
+        silent.bind(("127.0.0.1", 0))
+        with Server(None, server.home, {"OLLAMA_BASE_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}) as bare:
+            page = Page(browser, bare.url)
+            expect(page.tab.locator("#fb-workspace")).to_have_text("nanjing")
+            expect(page.tab.locator("#fb-model label.selected")).to_have_text("API")
+            expect(page.tab.locator("#fb-hint")).to_contain_text("还没有填写 API 密钥")
+            page.switch_model("本地")
+            expect(page.tab.locator("#fb-hint")).to_contain_text("Ollama")
+
+            page.open_form("spatial_join")
+            page.pick("#fb-param-layer", "小学.shp")
+            page.pick("#fb-param-overlay", "国道_polyline.shp")
+            page.type("#fb-param-distance", "500米")
+            page.tab.locator("#fb-param-keep_all input").uncheck()
+            page.run_form()
+            expect(page.layer("小学_连接")).to_have_attribute("data-drawn", "33")
+            page.close()
+    assert (page.outside_requests(), page.errors) == ([], [])

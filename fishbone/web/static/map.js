@@ -9,6 +9,8 @@ function startMap(map) {
   let alone = null; // the source of a layer with no known place, shown without the others
 
   map.setMaxZoom(22).setMinZoom(2);
+  // Leaflet rounds vertices to whole pixels, which makes straight streets wobble.
+  map.latLngToLayerPoint = (place) => map.project(L.latLng(place)).subtract(map.getPixelOrigin());
   map.on("click", identify);
   map.attributionControl.setPrefix(false);
   L.control.zoom({ zoomInTitle: "放大", zoomOutTitle: "缩小" }).addTo(map);
@@ -47,6 +49,7 @@ function startMap(map) {
     const reason = (single ?? marked)?.unplaced;
     banner.replaceChildren(...(alone ? [`${reason}，无法确定位置，这里只显示它的形状。`, back].filter(Boolean) : []));
     document.body.classList.toggle("alone", Boolean(alone));
+    document.body.classList.toggle("blank", !live.size && !scene.base.maxZoom);
     document.body.dataset.marked = marked?.shapes.count ?? 0;
     showBase(alone ? null : scene.base);
     if (scene.layers) showList(layers());

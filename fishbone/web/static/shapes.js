@@ -15,14 +15,19 @@ const OutlinesOnTop = L.Canvas.extend({
 });
 
 function darker(color) {
-  return `rgb(${color.match(/\w\w/g).map((part) => Math.round(parseInt(part, 16) * 0.6))})`;
+  return `rgb(${color.match(/\w\w/g).map((part) => Math.round(parseInt(part, 16) * 0.75))})`;
+}
+
+// Pale fills stay light where several layers lie on each other.
+function paler(color) {
+  return `rgb(${color.match(/\w\w/g).map((part) => Math.round((parseInt(part, 16) + 170) * 0.6))})`;
 }
 
 function styleOf(color, type, count) {
   const isCrowded = count > 2000;
   if (type.includes("Point")) return { radius: isCrowded ? 2.5 : 5, color: "#fff", weight: isCrowded ? 0.4 : 1.5, fillColor: color };
   if (type.includes("LineString")) return { color, weight: isCrowded ? 1 : 2 };
-  return { radius: 0, color: darker(color), weight: isCrowded ? 0.4 : count > 100 ? 0.8 : 1.3, fillColor: color };
+  return { radius: 0, color: darker(color), weight: isCrowded ? 0.4 : count > 20 ? 0.6 : 1.3, fillColor: paler(color) };
 }
 
 function highlightStyle(type) {
@@ -36,7 +41,8 @@ class Shapes {
     const hasAreas = features.some(({ geometry }) => geometry.type.includes("Polygon"));
     this.map = map;
     this.count = features.length;
-    this.opacity = hasAreas ? (color ? 0.45 : 0.8) : 1;
+    this.opacity = hasAreas ? (color ? 0.62 : 0.8) : 1;
+    this.kind = !color ? "marks" : hasAreas ? "areas" : features[0]?.geometry.type.includes("Line") ? "lines" : "points";
     this.renderer = new OutlinesOnTop({ tolerance: 4, padding: 0.2 });
     const common = { renderer: this.renderer, interactive: false, smoothFactor: 0.3 };
     const look = (type) => (color ? styleOf(color, type, this.count) : highlightStyle(type));
@@ -48,6 +54,7 @@ class Shapes {
   show(level) {
     this.map.addLayer(this.renderer).addLayer(this.group);
     Object.assign(this.renderer._container.style, { zIndex: level, opacity: this.opacity, pointerEvents: "none" });
+    this.renderer._container.dataset.kind = this.kind;
   }
 
   hide() {

@@ -1,0 +1,71 @@
+"""Tools describe themselves to models and scripts, partly in English. This is how a person reads the same."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from fishbone.data.items import KIND_LABELS
+from fishbone.geo.features import GEOMETRY_LABELS
+from fishbone.geo.statistics import FUNCTIONS
+from fishbone.toolkit import Flag, Kind
+from fishbone.tools import TOOLS
+
+TYPE_LABELS = {
+    "TEXT": "文本",
+    "SHORT": "短整型",
+    "LONG": "长整型",
+    "BIGINTEGER": "大整型",
+    "FLOAT": "浮点型",
+    "DOUBLE": "双精度",
+    "BOOLEAN": "是否",
+    "DATE": "日期",
+    "DATEONLY": "仅日期",
+    "TIMEONLY": "仅时间",
+    "TIMESTAMPOFFSET": "带时区的时间",
+    "GLOBALID": "全局 ID",
+    "BLOB": "二进制",
+    "OID": "对象 ID",
+}
+# Tools accept each of these Chinese words in place of the English one.
+_KEYWORDS = TYPE_LABELS | {name: words.split()[0] for name, words in FUNCTIONS.items()} | {"desc": "降序"}
+
+# The columns shown for tools whose rows have FishBone's own keys. Other tools' keys are the user's field names.
+_HEADINGS = {
+    "describe": {"name": "名称", "kind": "类别", "geometry": "图形", "count": "记录数", "crs": "坐标系"},
+    "list_files": {"path": "路径", "kind": "类别"},
+    "list_layers": {"name": "名称", "geometry": "图形", "visible": "显示", "path": "数据"},
+    "list_fields": {
+        "name": "名称",
+        "alias": "别名",
+        "type": "类型",
+        "length": "长度",
+        "nullable": "可为空",
+        "domain": "属性域",
+    },
+    "unique_values": {"value": "值", "count": "记录数"},
+}
+_VALUES: dict[str, Mapping[Any, str]] = {
+    "kind": KIND_LABELS,
+    "geometry": GEOMETRY_LABELS,
+    "type": TYPE_LABELS,
+    "length": {0: ""},
+    "domain": {None: ""},
+}
+
+
+def about(description: str) -> str:
+    """Other tools are called by their titles."""
+    return re.sub(r" ?([a-z_]+) ?", lambda m: f"「{TOOLS[m[1]].title}」" if m[1] in TOOLS else m[0], description)
+
+
+def hint(kind: Kind) -> str:
+    if isinstance(kind, Flag):
+        return kind.hint.replace("填 false", "不要勾选").replace("填 true", "勾选")
+    return re.sub(r"[A-Za-z]+", lambda word: _KEYWORDS.get(word[0], word[0]), kind.hint)
+
+
+def rows(result: Mapping[str, Any]) -> list[dict[str, Any]]:
+    found = result.get("rows") or []
+    if not (headings := _HEADINGS.get(result.get("tool", ""))):
+        return found
+    return [{label: _VALUES.get(key, {}).get(row[key], row[key]) for key, label in headings.items()} for row in found]
