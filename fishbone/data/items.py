@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fishbone.data import filegdb, shapefile, tables, unzip
+from fishbone.data import filegdb, geopackage, shapefile, tables, unzip
 from fishbone.data.ogr import list_layers
 from fishbone.errors import FishBoneError
 
@@ -104,6 +104,8 @@ def children(item: Item) -> list[Item]:
         return [child for child in children(item.container) if child.dataset == item.member]
     if item.kind == "workbook":
         return [item.inside(sheet, "table") for sheet in tables.sheet_names(item.file)]
+    if item.kind == "gpkg" and geopackage.has_no_layers(item.file):
+        return []
     if item.kind in _LAYER_DRIVERS:
         layers = list_layers(item.file, _LAYER_DRIVERS[item.kind])
         return [item.inside(name, "feature_class" if has_shapes else "table") for name, has_shapes in layers]

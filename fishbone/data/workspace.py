@@ -125,6 +125,9 @@ class Workspace:
         wanted = name.casefold()
         by_name = _named(everything, name) + [item for item in everything if item.name.casefold() == wanted]
         matches = list(dict.fromkeys(by_name)) or [item for item in everything if item.alias.casefold() == wanted]
+        # An export names its sheet after the layer, which must not take that name away from the layer.
+        if any(item.kind == "feature_class" for item in matches):
+            matches = [item for item in matches if item.format != "xlsx" or not item.member]
         fitting = [item for item in matches if item.kind in kinds]
         return _only(fitting or matches, name) if matches else None
 

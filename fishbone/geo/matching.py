@@ -44,8 +44,7 @@ def join_table(
         )
         warn(
             "unmatched",
-            f"「{features.name}」有 {(found < 0).sum()} 条记录在「{table.name}」里没有对应，"
-            f"新字段为空：{examples}。",
+            f"「{features.name}」有 {(found < 0).sum()} 条记录在「{table.name}」里没有对应，新字段为空：{examples}。",
         )
     joined = Features.build(features.name, named_apart(columns), features.shapes, features.geometry, features.crs)
     return joined, int((found >= 0).sum())
@@ -64,9 +63,10 @@ def _refuse_conflicts(table: Features, key: str, fields: Sequence[str], used: np
     variants = pd.DataFrame({"key": groups[used], "values": group_rows(table, fields)[0][used]}).drop_duplicates()
     clashing = used[variants.index[variants["key"].duplicated()]]
     if len(clashing):
+        values = listing(table.table[key].iloc[clashing].unique(), 8)
         raise FishBoneError(
             "ambiguous",
-            f"「{table.name}」里「{key}」为 {listing(table.table[key].iloc[clashing].unique(), 8)} 的记录不止一条，内容也不同。"
+            f"「{table.name}」里「{key}」为 {values} 的记录不止一条，内容也不同。"
             "请用 statistics 说明怎么合并（如 面积:sum、名称:concat、名称:first），或先去掉重复的记录。",
         )
 

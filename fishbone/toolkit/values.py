@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT = 20_000
 MAX_LIST = 1_000
+_NUMBER = r"[-+]?\d*\.?\d+"
 
 
 @dataclass(frozen=True)
@@ -168,10 +169,13 @@ class Distance(Kind):
         return super().parse(value)
 
     def _items(self, value: object) -> list[object]:
-        """A unit written once at the end holds for all: 1、2、3公里."""
+        """A unit written once at the end holds for the smaller numbers before it: 1、2、3公里, but not 500、1公里."""
         items = [unicodedata.normalize("NFKC", str(item)).strip() for item in super()._items(value)]
-        last = re.fullmatch(r"[-+\d.]+\s*([^\d.]+)", items[-1])
-        return [item + last[1] if last and re.fullmatch(r"[-+\d.]+", item) else item for item in items]
+        last = re.fullmatch(rf"({_NUMBER})\s*([^\d.]+)", items[-1])
+        bare = [item for item in items if re.fullmatch(_NUMBER, item)]
+        if last is None or any(abs(float(item)) >= abs(float(last[1])) for item in bare):
+            return list(items)
+        return [item + last[2] if item in bare else item for item in items]
 
     def parse_item(self, value: object) -> float:
         return parse_distance(super().parse_item(value))

@@ -207,6 +207,8 @@ def _field_for(name: str, values: pd.Series, kind: FieldType | None) -> Field:
     if kind == "TEXT":
         return infer_field(name, fit_values(values, Field(name, "TEXT")))
     field = Field(name, kind) if kind else infer_field(name, values)
+    if kind:  # a shapefile may store a wider type than was asked for, and would then accept more
+        fit_values(values, field)
     # ArcGIS before Pro 3.2 cannot open a table that has a 64-bit field.
     return replace(field, type="DOUBLE") if field.type == "BIGINTEGER" else field
 

@@ -23,7 +23,13 @@ def test_a_buffer_is_in_metres_on_data_in_degrees(session, tmp_path, kind):
 
 @pytest.mark.parametrize(
     ("distance", "radii"),
-    [("100;200", [100, 200]), ("1、2公里", [1000, 2000]), ("1,000米", [1000]), ([50, "0.1km"], [50, 100])],
+    [
+        ("100;200", [100, 200]),
+        ("1、2公里", [1000, 2000]),
+        ("1,000米", [1000]),
+        ("500、1公里", [500, 1000]),
+        ([50, "0.1km"], [50, 100]),
+    ],
 )
 def test_several_distances_make_rings(session, tmp_path, distance, radii):
     write(tmp_path, "井.shp", [point(0, 0)])

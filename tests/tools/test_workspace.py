@@ -114,3 +114,11 @@ def test_the_map_lists_only_layers_whose_data_exists(session, tmp_path):
     assert done(session, "list_layers").rows == []
     done(session, "undo")
     assert [(row["name"], row["path"]) for row in done(session, "list_layers").rows] == [("现状", "库.gdb/地块")]
+
+
+def test_a_geopackage_that_lost_its_last_layer_takes_a_new_one(session, tmp_path):
+    done(session, "delete", path=parcels(tmp_path, "gpkg"))
+    assert done(session, "describe", path="库.gpkg").rows == []
+    done(session, "export", layer=parcels(tmp_path, "shp"), output="库.gpkg/新")
+    done(session, "export", layer="地块", output="库.gpkg/新", where="人口 > 10")
+    assert len(read(tmp_path, "库.gpkg/新")) == 3

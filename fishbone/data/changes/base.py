@@ -1,6 +1,8 @@
 """What every change can tell about itself, and the staging that several share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -153,6 +155,17 @@ def output(item: Item) -> dict[str, Any]:
         raise mismatch(item, "它不存在")
     row = inventory.row(item)
     return {"path": item.ref, "count": row["count"], "geometry": row["geometry"]}
+
+
+@contextmanager
+def reading_back() -> Iterator[None]:
+    """GDAL may cut a file short on a full disk and say nothing. The user's own data is then not what is broken."""
+    try:
+        yield
+    except FishBoneError as error:
+        if error.code != "bad_file":
+            raise
+        raise FishBoneError("engine", "写出的文件不完整，这一步已撤回。请检查磁盘空间后重试。") from error
 
 
 def mismatch(item: Item, detail: str) -> FishBoneError:

@@ -57,7 +57,7 @@ class Edit(Change):
         with collect_warnings():
             table = after.read(list(self.written), shapes=False).table if self.written else pd.DataFrame()
         for name, values in self.written.items():
-            if (differs := _differs(table[name].reindex(values.index), values)).any():
+            if (differs := _differs(table[name].reindex(values.index), values, item.format == "shp")).any():
                 raise mismatch(item, f"编号 {listing(values.index[differs], 5)} 的「{name}」与算出的值不同")
         return [{"path": item.ref, "count": after.count, "geometry": after.geometry}]
 
@@ -79,9 +79,9 @@ def _editor(item: Item, file: Path) -> Any:
     return (filegdb.TableEditor if item.format == "gdb" else geopackage.GeoPackageEditor)(file, item.member)
 
 
-def _differs(stored: pd.Series, meant: pd.Series) -> np.ndarray:
-    if meant.dtype.kind == "f":  # a shapefile keeps numbers as text with a fixed number of decimals
+def _differs(stored: pd.Series, meant: pd.Series, is_shapefile: bool) -> np.ndarray:
+    if is_shapefile and meant.dtype.kind == "f":  # a shapefile keeps numbers as text with a fixed number of decimals
         return ~np.isclose(stored.astype("float64"), meant.astype("float64"), rtol=1e-6, atol=0.5, equal_nan=True)
-    if meant.dtype == "str":  # and pads text with spaces
+    if is_shapefile and meant.dtype == "str":  # and pads text with spaces
         return (stored.fillna("").str.strip() != meant.fillna("").str.strip()).to_numpy()
     return ~((stored == meant).fillna(False) | (stored.isna() & meant.isna())).to_numpy(dtype=bool)

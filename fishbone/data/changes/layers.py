@@ -11,7 +11,7 @@ import shapely
 
 from fishbone import storage
 from fishbone.data import filegdb, shapefile, tables
-from fishbone.data.changes.base import Creation, Preview, mismatch, stage
+from fishbone.data.changes.base import Creation, Preview, mismatch, reading_back, stage
 from fishbone.data.journal import Transaction
 from fishbone.data.layer import open_layer
 from fishbone.data.targets import Target
@@ -59,7 +59,8 @@ class WriteLayer(Creation):
         is_sheet = item.format == "xlsx" and item.member
         path = stage(transaction, item) if is_sheet else self._make_room(transaction)
         if item.format in ("gdb", "gpkg"):
-            write_member(path, item.member, self.features, item.dataset, self.dimensions)
+            with reading_back():
+                write_member(path, item.member, self.features, item.dataset, self.dimensions)
         elif item.format == "shp":
             transaction.discard([] if self.target.existing else shapefile.parts(item.file))  # a stray .prj would apply
             shapefile.write_shapefile(path, self.features, self.dimensions)
@@ -73,7 +74,7 @@ class WriteLayer(Creation):
         if item.format in ("csv", "xlsx"):
             found, geometry = self._count_table_rows() - 1 - bool(self.total), "none"
         else:
-            with collect_warnings():
+            with collect_warnings(), reading_back():
                 written = open_layer(item).read()
             found, geometry = len(written), written.geometry
             if found == count and count:

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fishbone.data.editor import Action
 from fishbone.data.filegdb import changes, definition, indexes, system
 from fishbone.data.filegdb.catalog import Catalog
 from fishbone.data.filegdb.columns import Column, Kind
 from fishbone.data.filegdb.contents import domain_of
-from fishbone.data.filegdb.guards import Action, check_can_edit
+from fishbone.data.filegdb.guards import check_can_edit
 from fishbone.data.filegdb.new_rows import cells_for
 from fishbone.data.filegdb.values import encode
 from fishbone.errors import FishBoneError, excerpt, listing, warn

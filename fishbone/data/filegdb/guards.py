@@ -4,16 +4,15 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import NoReturn
 
+from fishbone.data.editor import Action
 from fishbone.data.filegdb import indexes
 from fishbone.data.filegdb.catalog import WORK_ON_A_COPY, Catalog, Item
 from fishbone.data.filegdb.columns import REQUIRED, Column, Kind
 from fishbone.data.filegdb.names import Role, check_name
 from fishbone.data.filegdb.table import Table
 from fishbone.errors import FishBoneError
-
-Action = Literal["add_fields", "delete_fields", "alter_field", "write_field", "delete_rows", "append_rows"]
 
 _LABELS = {"relationship": "关系类", "topology": "拓扑", "network": "网络", "raster": "栅格数据", "other": "扩展数据集"}
 _MEASURES = ("AreaFieldName", "LengthFieldName")

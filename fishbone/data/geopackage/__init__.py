@@ -3,7 +3,7 @@
 from fishbone.data.geopackage.copying import copy_layer
 from fishbone.data.geopackage.database import check_idle
 from fishbone.data.geopackage.edit import GeoPackageEditor
-from fishbone.data.geopackage.layers import delete_layer, rename_layer
+from fishbone.data.geopackage.layers import delete_layer, has_no_layers, rename_layer
 from fishbone.data.geopackage.schema import shape_field, table_fields
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "check_idle",
     "copy_layer",
     "delete_layer",
+    "has_no_layers",
     "rename_layer",
     "shape_field",
     "table_fields",

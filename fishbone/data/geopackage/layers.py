@@ -5,7 +5,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from fishbone.data.geopackage import triggers
-from fishbone.data.geopackage.database import Database, changing, delete, has_table, quoted, select, update
+from fishbone.data.geopackage.database import Database, changing, delete, has_table, quoted, reading, select, update
 from fishbone.data.geopackage.schema import Layer, find_layer
 from fishbone.errors import FishBoneError, listing
 
@@ -20,6 +20,12 @@ _MENTIONS = {
     "layer_styles": "f_table_name",
 }
 _RELATION_ROLES = ("base_table_name", "related_table_name", "mapping_table_name")
+
+
+def has_no_layers(gpkg: Path) -> bool:
+    """Whether its last layer was deleted. GDAL takes such a file for a broken one."""
+    with reading(gpkg) as db:
+        return has_table(db, "gpkg_contents") and not select(db, "gpkg_contents")
 
 
 def delete_layer(gpkg: Path, name: str) -> None:

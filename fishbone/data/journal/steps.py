@@ -194,6 +194,6 @@ def _has_restore_point(workspace: Workspace, step: Step) -> bool:
 def _overlap(one: Step, other: Step) -> bool:
     return any(
         f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/")
-        for a in map(str.casefold, one.watched)
-        for b in map(str.casefold, other.watched)
+        for a in map(str.casefold, one.watched + one.touched)
+        for b in map(str.casefold, other.watched + other.touched)
     )

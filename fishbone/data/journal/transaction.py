@@ -165,6 +165,8 @@ def transaction(workspace: Workspace, files: Iterable[Path]) -> Iterator[Transac
             _acquire(held, lock, _WAIT_SECONDS)
         if _settle(workspace):
             raise DataChanged
+        if (workspace.store / "work").exists():  # Windows will not move a folder while a file in it is open
+            raise FishBoneError("locked", "上一步的还原点正被别的程序（如杀毒软件、网盘同步）占用。请稍后重试。")
         try:
             yield Transaction(workspace)
         finally:
@@ -198,7 +200,7 @@ def result_of(workspace: Workspace, call_id: str) -> dict[str, Any] | None:
 
 
 def _settle(workspace: Workspace) -> bool:
-    """Leave no `work` folder. Returns whether any swap had to be taken back."""
+    """Leave no `work` folder. Returns whether a half-done write was taken back."""
     work = workspace.store / "work"
     if not work.exists():
         return False
@@ -214,7 +216,7 @@ def _settle(workspace: Workspace) -> bool:
         return False
     for plan in plans:
         if not _take_back(workspace, plan):
-            return True
+            return False
         plan.unlink()
     shutil.rmtree(work)
     return bool(plans)
