@@ -118,7 +118,7 @@ def check_crs(features: Features) -> None:
         raise FishBoneError(
             "suspect_crs",
             f"「{features.name}」标注的坐标系是 {crs_label(features.crs)}，但 x 在 {low[0]:.2f} 至 {high[2]:.2f}、"
-            f"y 在 {low[1]:.2f} 至 {high[3]:.2f} 之间，{reason}。请先诊断坐标系，再用「定义坐标系」改正。",
+            f"y 在 {low[1]:.2f} 至 {high[3]:.2f} 之间，{reason}。请向数据提供方核实，再在 ArcGIS 或 QGIS 中改正标注。",
         )
 
 
@@ -150,7 +150,7 @@ def _check_datums(name: str, source: CRS, target: CRS, approximate: bool) -> Non
             pass
     problem = f"「{name}」的基准是 {ours}，与 {theirs} 之间没有通用的转换参数，直接换算会偏差几十米到一百多米。"
     if not approximate:
-        raise FishBoneError("unsafe_datum", f"{problem}请先用当地的四参数或七参数做投影转换，参数可由公共点求出。")
+        raise FishBoneError("unsafe_datum", f"{problem}请先在别的软件里用当地的四参数或七参数转换。")
     warn("unsafe_datum", f"{problem}结果只能用于示意。")
 
 
@@ -158,7 +158,7 @@ def project(features: Features, crs: CRS, *, approximate: bool = False) -> Featu
     """The features in another system. A change of datum that needs local parameters is refused unless `approximate`."""
     if features.crs is None:
         raise FishBoneError(
-            "missing_crs", f"「{features.name}」没有坐标系，无法换算。请先用「定义坐标系」指明它的坐标系。"
+            "missing_crs", f"「{features.name}」没有坐标系，无法换算。请先在 ArcGIS 或 QGIS 中为它定义坐标系。"
         )
     if same_crs(features.crs, crs):
         return replace(features, crs=crs)
@@ -181,7 +181,7 @@ def align(features: Features, to: Features) -> Features:
         raise FishBoneError(
             "missing_crs",
             f"「{bare.name}」没有坐标系，而「{other.name}」是 {crs_label(other.crs)}，无法确定两者的相对位置。"
-            f"请先用「定义坐标系」指明「{bare.name}」的坐标系。",
+            f"请先在 ArcGIS 或 QGIS 中为「{bare.name}」定义坐标系。",
         )
     check_crs(to)
     aligned = project(features, to.crs)

@@ -73,7 +73,7 @@ def _extent(shapes: np.ndarray) -> np.ndarray | None:
 
 
 def _check_local(features: Features, method: str) -> None:
-    advice = "请先用「定义坐标系」指明它的坐标系。"
+    advice = "请先在 ArcGIS 或 QGIS 中为它定义坐标系。"
     if method in ("ellipsoid", "survey"):
         raise FishBoneError("missing_crs", f"「{features.name}」没有大地坐标系，无法在椭球面上量算。{advice}")
     extent = _extent(features.shapes)

@@ -94,7 +94,7 @@ def clip(features: Features, overlay: Features) -> Features:
 
 def _result_dimension(layers: Sequence[Features], geometry: str) -> int:
     if len(layers) < 2:
-        raise FishBoneError("bad_argument", "相交至少需要两个图层。要找一个图层内部的重叠，请用几何检查。")
+        raise FishBoneError("bad_argument", "相交至少需要两个图层。请再给一个图层。")
     lowest = min(dimension_of(layer) for layer in layers)
     wanted = {"auto": lowest, "line": 1, "point": 0}[geometry]
     if wanted > lowest:

@@ -31,7 +31,7 @@ from fishbone.geo.points.columns import (
 
 CGCS2000 = 4490
 _KINDS: dict[int, Geometry] = {0: "point", 1: "line", 3: "polygon", 4: "multipoint", 5: "line", 6: "polygon"}
-_NO_CRS = "表里看不出坐标系，所以没有设置；知道的话请定义坐标系。"
+_NO_CRS = "表里看不出坐标系，所以没有设置；知道的话请填上「坐标系」再转一次。"
 
 
 def table_to_points(
