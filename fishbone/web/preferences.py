@@ -29,7 +29,7 @@ def build(wiring: Wiring, tab: gr.Tab) -> None:
         gr.HTML(tag("h3.fb-section", "执行"))
         name = "FISHBONE_APPROVAL"
         boxes[name] = gr.Dropdown(_pairs(APPROVAL_LEVELS), label=choices.LABELS[name], elem_id=f"fb-{name}")
-        info = "「自动」会优先用 ArcGIS。只在本次运行中有效。"
+        info = "「自动」用内置引擎。选 ArcGIS 时，它还不支持的工具仍用内置引擎。重启后回到「自动」。"
         engine = gr.Dropdown(_pairs(ENGINES), label="计算引擎", info=info, elem_id="fb-engine")
     with gr.Row(elem_classes="fb-buttons"):
         save = gr.Button("保存", variant="primary", size="md", elem_id="fb-save")
