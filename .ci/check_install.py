@@ -37,7 +37,8 @@ def check(requirement: str, folder: Path) -> None:
         return json.loads(subprocess.check_output(command, cwd=folder / "home" / "示例城区", env=env))
 
     roads = run("feature_count")["data"]["count"]
-    assert run("buffer", "--distance", "500米")["outputs"] == [{"path": "城区.gdb/道路_缓冲", "count": roads}]
+    (made,) = run("buffer", "--distance", "500米")["outputs"]
+    assert (made["path"], made["count"]) == ("城区.gdb/道路_缓冲", roads)
     print(f"{requirement} serves the page and runs a buffer")
 
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from fishbone import arcgis, settings
@@ -113,7 +114,7 @@ class _Call:
             result.engine = self.engine
             if isinstance(error, _Unapproved):
                 result.data = {"preview": error.preview}
-            result.warnings = list(self.warnings)
+            result = replace(result, warnings=self.warnings)
         result.seconds = self._seconds()
         yield {"type": "tool_end", "result": result.to_dict()}
 
@@ -161,8 +162,9 @@ class _Call:
             result.outputs, result.step = change.verify(), transaction.number
             result.warnings = list(self.warnings)
             touched = list(dict.fromkeys(claim.item.ref for claim in claims if claim.need != "read"))
-            transaction.commit(tool.title, jsonable(self.args), result, self.id, touched)
-        return result
+            args = jsonable({tool.param(word).name: value for word, value in tool.given(self.args).items()})
+            transaction.commit(tool.title, args, result, call_id=self.id, inputs=scope.inputs, touched=touched)
+        return replace(result, warnings=self.warnings)
 
     def _get_approval(self, tool: Tool, change: Change) -> Iterator[Event]:
         approve = self.session._approve

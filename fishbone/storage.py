@@ -36,11 +36,15 @@ def load(path: Path, *, version: int) -> dict[str, Any] | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, KeyError, TypeError) as error:
-        raise FishBoneError("bad_file", f"小鱼骨的记录文件「{path}」已损坏。请把它移走后重试。") from error
+        raise damaged(path) from error
     if is_newer:
         raise FishBoneError("unsupported", f"「{path}」由更新版本的小鱼骨写成。请升级小鱼骨后再打开。")
     del content["format"]
     return content
+
+
+def damaged(path: Path) -> FishBoneError:
+    return FishBoneError("bad_file", f"小鱼骨的记录「{path}」已损坏。请把它移走后重试。")
 
 
 def encoding_of(raw: bytes, name: str) -> str:

@@ -104,10 +104,11 @@ class RemoteSession:
 
     def _after_interruption(self, tool: str, call_id: str, error: FishBoneError) -> dict[str, Any]:
         """The worker may have finished its write just before it ended; only the journal knows."""
-        with suppress(FishBoneError):  # the next call tries the recovery again, and reports it
-            if result := self._pool.apply(_recorded_result, self._workspace, call_id):
-                return result
-        return failure(tool, error.code, error.message).to_dict()
+        try:
+            result = self._pool.apply(_recorded_result, self._workspace, call_id)
+        except FishBoneError as problem:  # the next call tries the recovery again
+            return failure(tool, error.code, error.message + problem.message, is_unchanged=False).to_dict()
+        return result or failure(tool, error.code, error.message).to_dict()
 
 
 class _Worker:

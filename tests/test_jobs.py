@@ -44,7 +44,7 @@ def test_transfer_matrix(real):
     result = done(session, "summarize", layer="变化", by="DLMC", pivot="DLMC_1")
     farmland = next(row for row in result.rows if row["DLMC"] == "farmland")
     assert (farmland["water"], farmland["city"], farmland["farmland"]) == approx((78_057, 39_030, 5_416), rel=1e-4)
-    assert result.data["total"]["合计"] == approx(2_817_745, rel=1e-4)
+    assert result.data["totals"]["合计"] == approx(2_817_745, rel=1e-4)
 
 
 def test_ellipsoid_area_field_on_a_gbk_shapefile(real):

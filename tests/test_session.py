@@ -1,11 +1,12 @@
 import json
 import threading
+from datetime import datetime
 
 import pytest
 
 from fishbone import Session, settings
 from fishbone.tools import TOOLS
-from tests.support import box, done, files, parcels, point, read, refused, write
+from tests.support import PLACES, box, codes, done, files, parcels, point, read, refused, write
 
 
 def test_a_result_is_plain_json_with_the_documented_keys(session, tmp_path):
@@ -31,7 +32,49 @@ def test_a_name_used_twice_is_ambiguous_until_one_is_on_the_map(session, tmp_pat
     message = refused(session, tmp_path, "ambiguous", "feature_count", layer="地块")
     assert "库.gdb/地块" in message and "地块.shp" in message
     done(session, "add_layer", layer="地块.shp")
-    assert done(session, "feature_count", layer="地块").data["count"] == 1
+    result = done(session, "feature_count", layer="地块")
+    assert (result.data["count"], codes(result)) == (1, ["map_layer_used"])
+    assert "库.gdb/地块" in result.warnings[0].message
+
+
+def test_a_folder_is_not_taken_for_the_class_of_its_name(session, tmp_path):
+    parcels(tmp_path)
+    (tmp_path / "地块").mkdir()
+    for tool, args in (("delete", {}), ("copy", {"output": "备份"}), ("rename", {"name": "旧"})):
+        assert "地块/、库.gdb/地块" in refused(session, tmp_path, "ambiguous", tool, path="地块", **args)
+    done(session, "delete", path="地块/")
+    assert not (tmp_path / "地块").exists() and len(read(tmp_path, "库.gdb/地块")) == 4
+
+
+def test_a_dbf_is_never_overwritten_in_passing(session, tmp_path):
+    parcels(tmp_path, "shp")
+    (tmp_path / "台账.dbf").write_bytes((tmp_path / "地块.dbf").read_bytes())
+    assert "台账.dbf" in refused(session, tmp_path, "bad_argument", "export", layer="地块", output="台账.shp")
+    assert "台账.dbf" in refused(session, tmp_path, "bad_argument", "copy", path="地块.shp", output="台账.shp")
+    assert "地块.dbf" in refused(session, tmp_path, "bad_argument", "copy", path="台账.dbf", output="地块")
+
+
+@pytest.mark.parametrize("kind", PLACES)
+def test_an_output_that_appears_during_the_computing_is_not_replaced(tmp_path, kind):
+    ref, has_appeared = PLACES[kind].format("外扩"), False
+    for event in Session(tmp_path).call("buffer", {"layer": parcels(tmp_path), "distance": 5, "output": ref}):
+        if event["type"] == "progress" and not has_appeared:
+            has_appeared = write(tmp_path, ref, [point(0, 0)])
+    assert event["result"]["error"]["code"] == "needs_confirmation"
+    assert len(read(tmp_path, ref)) == 1
+
+
+@pytest.mark.parametrize("where", ["", " "])
+def test_a_blank_filter_does_not_delete_every_row(session, tmp_path, where):
+    refused(session, tmp_path, "bad_argument", "delete_features", layer=parcels(tmp_path), where=where)
+
+
+def test_the_journal_records_proper_names_and_what_was_read(session, tmp_path):
+    parcels(tmp_path)
+    done(session, "缓冲区", 图层="地块", 距离="5米", output="")
+    step = json.loads(next(tmp_path.glob(".fishbone/journal/*/step.json")).read_bytes())
+    assert (step["args"], step["inputs"]) == ({"layer": "地块", "distance": "5米"}, ["库.gdb/地块"])
+    assert datetime.fromisoformat(step["time"]).tzinfo
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from fishbone.agent.models import wire
 from fishbone.result import Event
 
 _MAX_CHARACTERS = 200_000
+# Words of the schema, copied in place of a tool's name. Unlike an invented name, they say nothing of what is meant.
+_PLACEHOLDERS = ("object", "function", "function-name", "string", "name", "tool", "tool_call")
 _CLAUSE = re.compile(r"[^，。！？；\n]*[，。！？；\n]")
 
 
@@ -63,6 +65,8 @@ class Reply:
             if not calls:
                 raise
             text, leaked = "", []
+        if any(call.tool.strip("<>") in _PLACEHOLDERS for call in calls or leaked):
+            raise wire.garbled()
         self.step.calls = calls or leaked
         for clause in _CLAUSE.findall(text.rstrip() + "\n"):
             self.has_untrue_claim |= self._is_untrue(clause)

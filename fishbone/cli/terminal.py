@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
-from fishbone.result import Event
+from fishbone.result import Event, failure
 
 if TYPE_CHECKING:
     from fishbone.toolkit import Tool
@@ -45,7 +45,7 @@ def show_json(value: object) -> None:
 
 def show_error(code: str, message: str, as_json: bool) -> None:
     if as_json:
-        show_json({"ok": False, "message": message, "error": {"code": code, "message": message}})
+        show_json(failure("", code, message, is_unchanged=False).to_dict())
     else:
         say(message, sys.stderr)
 

@@ -143,13 +143,5 @@ def _folder_children(ref: str, folder: Path, zipped: bool) -> list[Item]:
     return [
         file_item(f"{ref}/{file.name}" if ref else file.name, file, zipped)
         for file in files
-        if file.suffix != ".lock" and not _is_sidecar(file, stems)
+        if file.suffix != ".lock" and not shapefile.is_sidecar(file.name, stems)
     ]
-
-
-def _is_sidecar(file: Path, shapefile_stems: set[str]) -> bool:
-    name = file.name.casefold()
-    if name.endswith(".shp.xml"):
-        return name.removesuffix(".shp.xml") in shapefile_stems
-    sidecars = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qpj", ".fbn", ".fbx", ".ain", ".aih")
-    return name.endswith(sidecars) and file.stem.casefold() in shapefile_stems

@@ -111,7 +111,7 @@ class Source:
                 "curves_as_segments", f"「{self.name}」含有圆弧，计算和输出时以很密的折线代替；原数据中的圆弧不受影响。"
             )
             with ogr.reading(self.name):
-                request = {"layer": self.layer, "columns": [], "max_features": len(ids)}
+                request: dict[str, object] = {"layer": self.layer, "columns": [], "max_features": len(ids)}
                 shapes = shapely.from_wkb(pyogrio.raw.read(self.data, **request, **self.options)[2], on_invalid="fix")
         if (unread := shapely.is_missing(shapes) & pd.notna(stored)).any():
             raise FishBoneError(

@@ -116,6 +116,14 @@ class Workspace:
             raise self._outside(text)
         return item
 
+    def namesakes(self, name: str, item: Item, kinds: Collection[str]) -> list[Item]:
+        """Other things of these kinds that a bare name could mean. In a workspace too large to search, none."""
+        try:
+            found = [other for other in self.walk() if other.kind in kinds and other.ref != item.ref]
+        except FishBoneError:
+            return []
+        return [other for other in found if other.name.casefold() == name.casefold()]
+
     def item_for(self, parts: list[str]) -> Item:
         """A file or folder that need not exist yet."""
         return file_item("/".join(parts), self.root.joinpath(*parts))

@@ -130,7 +130,8 @@ def _geometry_type(features: Features, dimensions: str) -> str:
 
 def _uniform(features: Features) -> np.ndarray:
     """Every shape in the multipart type that the layer declares."""
-    shapes = np.where(shapely.is_empty(features.shapes), None, features.shapes)
+    shapes = features.shapes.copy()
+    shapes[shapely.is_empty(shapes)] = None
     if features.geometry in _AS_MULTI:
         single, collect = _AS_MULTI[features.geometry]
         if (rows := shapely.get_type_id(shapes) == single).any():

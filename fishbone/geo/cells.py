@@ -24,6 +24,11 @@ _DATE = re.compile(_DAY + r"(?:(?:[ T]+|(?<=日))(\d\d?)[:时点](\d\d?)分?(?::
 _STORED_MEASURES = ("shape_area", "shape_length", "shape_leng")
 
 
+def differing(one: pd.Series, other: pd.Series) -> np.ndarray:
+    """Where two columns differ. A null equals a null."""
+    return ~((one == other).fillna(False) | (one.isna() & other.isna())).to_numpy(dtype=bool)
+
+
 def parse_number(text: str) -> int | float | None:
     """The number that `text` spells, with every digit of a whole number kept; None if it is no number."""
     match = _NUMBER.fullmatch(text.translate(HALF_WIDTH).strip())

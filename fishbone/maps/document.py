@@ -46,7 +46,10 @@ class MapDocument:
 
 def load(workspace: Workspace) -> MapDocument:
     stored = storage.load(workspace.store / "map.json", version=FORMAT) or {"layers": []}
-    return MapDocument([MapLayer(**layer) for layer in stored["layers"]])
+    try:
+        return MapDocument([MapLayer(**layer) for layer in stored["layers"]])
+    except (KeyError, TypeError) as error:
+        raise storage.damaged(workspace.store / "map.json") from error
 
 
 @contextmanager

@@ -29,9 +29,8 @@ def draw(layer: Layer, ids: Sequence[int] | None = None) -> str:
     unplaced = _why_unplaced(features)
     shapes = shapely.force_2d(features.shapes)
     if len(shapes):
-        shapes = (
-            _sketch(shapes, layer.extent) if unplaced else moved(shapes, lonlat_transformer(features.crs).transform)
-        )
+        crs = None if unplaced else features.crs
+        shapes = moved(shapes, lonlat_transformer(crs).transform) if crs else _sketch(shapes, layer.extent)
 
     notices = []
     is_real = _on_earth(shapes)
@@ -55,7 +54,7 @@ def draw(layer: Layer, ids: Sequence[int] | None = None) -> str:
 
 
 def _why_unplaced(features: Features) -> str:
-    if is_local(features.crs):
+    if features.crs is None or is_local(features.crs):
         return "没有坐标系" if features.crs is None else "独立坐标系"
     try:
         check_crs(features)

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from fishbone.data.changes import Change
 from fishbone.errors import FishBoneError, excerpt, listing
-from fishbone.toolkit.names import Output, Scope
+from fishbone.toolkit.names import Output, Scope, Where
 from fishbone.toolkit.values import Kind, plain
 
 Effect = Literal["read", "map", "create", "edit", "delete"]
@@ -72,16 +72,17 @@ class Tool:
         required = [param.name for param in self.params if param.required]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
+    def given(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """A blank counts as not given, except as the filter of a deletion, where it would mean every row."""
+        blank = [word for word, value in args.items() if _is_blank(value)]
+        if self.effect == "delete" and any(isinstance(self.param(word).kind, Where) for word in blank):
+            raise FishBoneError("bad_argument", "筛选条件是空的。请写出条件；确实要删除全部记录，就不要给这个参数。")
+        return {word: value for word, value in args.items() if value is not None and word not in blank}
+
     def parse(self, args: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments under their proper names, each checked for form. A blank counts as not given."""
+        """The arguments under their proper names, each checked for form."""
         given: dict[str, Any] = {}
-        for word, value in args.items():
-            if (
-                value is None
-                or (isinstance(value, str) and not value.strip())
-                or (isinstance(value, list) and not value)
-            ):
-                continue
+        for word, value in self.given(args).items():
             param = self.param(word)
             parsed = param.kind.parse(value)
             if given.setdefault(param.name, parsed) != parsed:
@@ -131,6 +132,10 @@ def tool(
         return Tool(body.__name__, title, description, effect, params, *names, example, body)
 
     return declare
+
+
+def _is_blank(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else isinstance(value, list) and not value
 
 
 def _param(parameter: inspect.Parameter) -> Param:

@@ -8,7 +8,7 @@ from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, Signature, signa
 from fishbone.data.layer import Layer, open_layer
 from fishbone.data.targets import Target, layer_target
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, listing
+from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.crs import check_crs
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import find_field
@@ -19,6 +19,7 @@ from fishbone.maps import document
 from fishbone.toolkit.values import Kind
 
 SPATIAL = ("point", "multipoint", "line", "polygon", "mixed")
+_DATA_KINDS = (*LAYER_KINDS, "gdb", "gpkg", "dataset")
 
 
 @dataclass
@@ -27,11 +28,18 @@ class Scope:
 
     workspace: Workspace
     values: dict[str, Any] = field(default_factory=dict)
-    seen: dict[Item, Signature] = field(default_factory=dict)  # each input as it was when first looked at
+    seen: dict[Item, Signature] = field(default_factory=dict)  # each input and output when first looked at
+    inputs: list[str] = field(default_factory=list)
 
     def find(self, text: str, kinds: tuple[str, ...] = ()) -> Item:
         name = text.strip("「」“”\"'")
-        return document.find(self.workspace, name) or self.workspace.find(name, kinds)
+        item = document.find(self.workspace, name)
+        if item and (hidden := self.workspace.namesakes(name, item, ("feature_class",))):
+            others = listing(other.ref for other in hidden)
+            warn("map_layer_used", f"「{name}」用的是地图上的 {item.ref}。同名的还有 {others}，要用它请写完整路径。")
+        item = item or self.workspace.find(name, kinds)
+        self.inputs.append(item.ref)
+        return item
 
     def note(self, item: Item) -> None:
         self.seen.setdefault(item, signature(item))
@@ -41,8 +49,18 @@ class Scope:
 class PathName(Kind):
     """Anything that exists: a file, a folder, a geodatabase or one of its members. Gives an `Item`."""
 
+    must_be_sole: bool = False  # a folder then gets no precedence over data of its name
+
     def resolve_item(self, value: str, scope: Scope) -> Item:
-        return scope.find(value)
+        item = scope.find(value)
+        if (
+            self.must_be_sole
+            and item.kind == "folder"
+            and (data := scope.workspace.namesakes(value, item, _DATA_KINDS))
+        ):
+            refs = listing([f"{item.ref}/", *(other.ref for other in data)])
+            raise FishBoneError("ambiguous", f"文件夹和数据都叫「{value}」：{refs}。请照着写出其中一个。")
+        return item
 
 
 @dataclass(frozen=True)
@@ -133,7 +151,9 @@ class Output(Kind):
     def resolve_item(self, value: str | None, scope: Scope) -> Target:
         first = next(iter(scope.seen))
         default = f"{first.name}_{self.suffix}" if self.suffix else first.name
-        return layer_target(scope.workspace, value, default, first)
+        target = layer_target(scope.workspace, value, default, first)
+        scope.note(target.item)  # if the name is taken during the computing, the call is planned anew
+        return target
 
 
 def _one_layer(workspace: Workspace, item: Item) -> Item:

@@ -96,11 +96,15 @@ def spatial_join(
     output: Annotated[Target, Output(suffix="连接")],
     match: Annotated[str | None, _MATCH] = None,
     distance: Annotated[float | None, Distance("距离", hint="如 500米")] = None,
-    one_to_many: Annotated[bool, Flag("每个匹配各占一行", yes="join_one_to_many", no="join_one_to_one")] = False,
+    one_to_many: Annotated[
+        bool, Flag("一对多", hint="同一个目标要素会重复出现，一般不用", yes="join_one_to_many", no="join_one_to_one")
+    ] = False,
     keep_all: Annotated[
         bool, Flag("保留没匹配上的", hint="只要符合条件的要素时填 false", yes="keep_all", no="keep_common")
     ] = True,
-    fields: Annotated[list[str] | None, FieldName("要带上的字段", of="overlay", many=True)] = None,
+    fields: Annotated[
+        list[str] | None, FieldName("从连接图层带来的字段", of="overlay", hint="不填则全部", many=True)
+    ] = None,
     statistics: Annotated[list[Statistic] | None, Statistics(of="overlay")] = None,
 ) -> Outcome:
     """按位置把连接图层的字段和个数（Join_Count）带到目标图层上；也用来挑出某范围内或某距离内的要素。"""

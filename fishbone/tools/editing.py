@@ -11,7 +11,7 @@ from fishbone.data import shapefile
 from fishbone.data.changes import Edit, Preview, check_editable
 from fishbone.data.layer import Layer
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo.cells import round_half_up
+from fishbone.geo.cells import differing, round_half_up
 from fishbone.geo.columns import own_fields
 from fishbone.geo.crs import align, check_crs, crs_label
 from fishbone.geo.expression import parse_expression
@@ -90,7 +90,9 @@ def calculate_geometry(
     """把每个要素的面积、长度或坐标写入字段。"""
     _check_target(layer, field)
     features = layer.read([], where=where)
-    values, note = _centres(features, measure, unit) if measure in "xy" else _sizes(features, measure, unit, method)
+    values, note = (
+        _centres(features, measure, unit) if measure in ("x", "y") else _sizes(features, measure, unit, method)
+    )
     if blank := int(is_blank(features.shapes).sum()):
         warn("null_result", f"有 {blank} 条记录没有图形，结果是空值。")
     series = pd.Series(values, index=features.table.index, dtype="float64")
@@ -185,8 +187,7 @@ def _write(
         if existing
         else values[:0].reindex(values.index)
     )
-    differs = ~((old == values).fillna(False) | (old.isna() & values.isna())).to_numpy(dtype=bool)
-    changed = values.index[differs]
+    changed = values.index[differing(old, values)]
     first = (changed if len(changed) else values.index)[:PREVIEW_ROWS]
     sample = [
         {layer.id_name: row, "原值": before, "新值": after}

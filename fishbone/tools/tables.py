@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, get_args
 
 import numpy as np
 from pyproj import CRS
@@ -17,7 +17,7 @@ from fishbone.geo.crs import check_crs, crs_label, project, same_crs
 from fishbone.geo.fields import Field, free_name
 from fishbone.geo.measure import LABELS, choose_method
 from fishbone.geo.statistics import Statistic
-from fishbone.geo.units import Unit, find_unit
+from fishbone.geo.units import Kind, Unit, find_unit
 from fishbone.geo.where import Filter
 from fishbone.toolkit import (
     Crs,
@@ -64,7 +64,7 @@ def summarize(
     by = list(dict.fromkeys(by or []))
     natural = _NATURAL_MEASURE.get(layer.geometry) if layer.crs or unit else None
     statistics = statistics or ([Statistic(natural, "sum")] if natural else [summary.COUNT])
-    kinds = [kind for kind in ("area", "length") if any(f"@{kind}" in (one.field, one.weight) for one in statistics)]
+    kinds = [kind for kind in get_args(Kind) if any(f"@{kind}" in (one.field, one.weight) for one in statistics)]
     units = _units(unit or [], kinds)
     names = [*by, *([pivot] if pivot else []), *(name for one in statistics for name in one.field_names)]
     features = layer.read(names, shapes=bool(kinds), where=where)
@@ -76,10 +76,13 @@ def summarize(
         made = summary.pivot(features, by, pivot, statistics[0], units, method)
     else:
         made = summary.summarize(features, by, statistics, units, method)
-    made = made if decimals is None else made.rounded(decimals)
+    is_rounded = decimals is not None or (output is not None and output.item.format in ("xlsx", "csv"))
+    stored = made.rounded(decimals) if is_rounded else made
+    made = made if decimals is None else stored
 
     labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds}
     notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in kinds)
+    notes += "个别行的末位已调整，使各行之和等于合计。" if stored.is_adjusted else ""
     totals = [
         f"{name} {number(value)}" for name, value in made.total.items() if isinstance(value, float) and value == value
     ]
@@ -92,15 +95,18 @@ def summarize(
         else ""
     ) + f"。{notes}"
     rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
-    data = {"count": len(made.table), "total": made.total, "units": [one.label for one in units], "method": labels}
+    data = {
+        "count": len(made.table),
+        "totals": made.total,
+        "units": [one.label for one in units],
+        "method": listing(labels.values()),
+    }
     if output is None:
         return Outcome(message, data, rows)
-    is_sheet = output.item.format in ("xlsx", "csv")
-    made = made.rounded(decimals) if is_sheet else made
-    table = made.table
+    table = stored.table
     if notes:  # a table that leaves the office must say what its numbers are
         table = table.with_column(Field(free_name("说明", table.table.columns), "TEXT"), [notes] * len(table))
-    change = WriteLayer(output, table, made.total if output.item.format == "xlsx" and by else None)
+    change = WriteLayer(output, table, stored.total if output.item.format == "xlsx" and by else None)
     return Outcome(f"{message}已存为 {output.item.ref}。", data, rows, change)
 
 
@@ -118,7 +124,7 @@ def join_table(
     table: Annotated[Layer, LayerName("连接表")],
     field: Annotated[str, FieldName("图层的连接字段")],
     table_field: Annotated[str | None, FieldName("表的连接字段", of="table", hint="不填则同名")] = None,
-    fields: Annotated[list[str] | None, FieldName("要带上的字段", of="table", many=True)] = None,
+    fields: Annotated[list[str] | None, FieldName("从表里带来的字段", of="table", hint="不填则全部", many=True)] = None,
     statistics: Annotated[list[Statistic] | None, Statistics(of="table")] = None,
     *,
     output: Annotated[Target, Output(suffix="连接")],

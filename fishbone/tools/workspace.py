@@ -208,7 +208,7 @@ def create_feature_class(
 )
 def copy(
     workspace: Workspace,
-    path: Annotated[Item, PathName("要复制的数据")],
+    path: Annotated[Item, PathName("要复制的数据", must_be_sole=True)],
     output: Annotated[str, Text("复制到", hint="新名称、文件夹或地理数据库")],
 ) -> Outcome:
     """原样复制图层、要素数据集、地理数据库、文件或文件夹。"""
@@ -222,7 +222,9 @@ def copy(
 
 @tool("重命名", "edit", keywords="改名 更名 名字改", example=("把小区改名为居住区", {"path": "小区", "name": "居住区"}))
 def rename(
-    workspace: Workspace, path: Annotated[Item, PathName("要改名的数据")], name: Annotated[str, Text("新名称")]
+    workspace: Workspace,
+    path: Annotated[Item, PathName("要改名的数据", must_be_sole=True)],
+    name: Annotated[str, Text("新名称")],
 ) -> Outcome:
     """给图层、地理数据库、文件或文件夹改名。"""
     workspace.check_is_users(path)
@@ -237,7 +239,7 @@ def rename(
     keywords="删除 删掉 删了 不要了 清理",
     example=("把洪涝范围这个图层删掉", {"path": "洪涝范围"}),
 )
-def delete(workspace: Workspace, path: Annotated[Item, PathName("要删除的数据")]) -> Outcome:
+def delete(workspace: Workspace, path: Annotated[Item, PathName("要删除的数据", must_be_sole=True)]) -> Outcome:
     """删除整个图层、地理数据库、文件或文件夹。只删部分记录用 delete_features。"""
     workspace.check_is_users(path)
     return Outcome(f"已删除「{path.ref}」。", change=Delete(path))

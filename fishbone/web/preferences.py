@@ -60,7 +60,8 @@ def build(wiring: Wiring, tab: gr.Tab) -> None:
 
 def _shown(name: str) -> Any:
     is_fixed = settings.is_fixed(name)
-    state = {"interactive": not is_fixed, "info": "已由 .env 文件或环境变量指定，请到那里修改。" if is_fixed else ""}
+    info = "已由 .env 文件或环境变量指定，请到那里修改。" if is_fixed else ""
+    state: dict[str, Any] = {"interactive": not is_fixed, "info": info}
     if name in choices.KEYS:
         return gr.update(value="", placeholder="已保存，留空则不变" if settings.get(name) else "还没有填写", **state)
     return gr.update(value=settings.get(name), **state)

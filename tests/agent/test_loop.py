@@ -92,6 +92,12 @@ def test_an_invented_tool_is_put_right_by_a_real_one(say):
     assert say("给道路做缓冲区", call("做缓冲 v2", layer="道路"), BUFFER, "好。", profile="api")[-1]["ok"]
 
 
+def test_a_call_named_after_a_word_of_the_schema_is_asked_for_again_under_a_schema(say, model):
+    last = say("给道路做500米缓冲区", call("object", layer="道路", distance="500米"), BUFFER, "好。")[-1]
+    assert (last["ok"], last["failed"]) == (True, [])
+    assert ["format" in request for request in model.requests] == [False, True, False]
+
+
 @pytest.mark.parametrize("together", [True, False])
 def test_success_on_one_layer_does_not_hide_failure_on_another(say, together):
     calls = [call("buffer", layer="铁路", distance="500米"), BUFFER]

@@ -47,6 +47,15 @@ def test_a_live_lock_stops_what_it_should(session, tmp_path, kind, need, held, a
     assert file.exists()
 
 
+def test_a_deleted_class_does_not_come_back_under_an_edit_session(session, tmp_path):
+    write(tmp_path, "库.gdb/道路", [box(0, 0, 1, 1)])
+    done(session, "delete", path=parcels(tmp_path))
+    file = lock(tmp_path, "gdb", "OTHER.1.2.ed", "_gdb")
+    refused(session, tmp_path, "locked", "undo")
+    file.unlink()
+    done(session, "undo")
+
+
 @pytest.mark.parametrize("kind", ["gdb", "shp"])
 def test_a_lock_left_by_a_crash_stops_nothing_and_stays(session, tmp_path, kind):
     parcels(tmp_path, kind)

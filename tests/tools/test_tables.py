@@ -17,7 +17,7 @@ def test_summary_has_counts_shares_and_totals(session, tmp_path):
     rows = {row.pop("地类"): row for row in result.rows}
     assert rows["耕地"] == approx({"COUNT": 2, "SUM_area": 0.6, "MEAN_人口": 20, "占比": 40})
     assert rows[None]["SUM_area"] == approx(0.6)
-    assert result.data["total"] == approx({"COUNT": 4, "SUM_area": 1.5, "MEAN_人口": 25, "占比": 100})
+    assert result.data["totals"] == approx({"COUNT": 4, "SUM_area": 1.5, "MEAN_人口": 25, "占比": 100})
 
 
 def test_a_unit_is_never_silently_ignored(session, tmp_path):
@@ -33,6 +33,13 @@ def test_rounded_rows_add_up_to_the_rounded_total(values):
     rounded = round_to_total(np.array(values), 2)
     assert abs(rounded.sum() - sum(values)) <= 0.005 + 1e-6
     assert np.abs(rounded - values).max() < 0.01 + 1e-6
+
+
+@pytest.mark.parametrize(("widths", "is_adjusted"), [([1, 1, 1], True), ([1, 1, 2], False)])
+def test_a_summary_says_when_it_moved_a_last_digit(session, tmp_path, widths, is_adjusted):
+    ref = write(tmp_path, "地块.shp", [box(0, 0, width, 1) for width in widths], 名称=list("甲乙丙"))
+    result = done(session, "summarize", layer=ref, by="名称", output="汇总.csv")  # thirds round to 99.99% in all
+    assert ("末位" in result.message) == ("末位" in (tmp_path / "汇总.csv").read_text("utf-8")) == is_adjusted
 
 
 def test_join_keeps_every_row_once(session, tmp_path):

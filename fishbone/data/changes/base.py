@@ -74,6 +74,7 @@ class Creation(Change):
     def check(self) -> None:
         item, existing = self.target.item, self.target.existing
         if existing is None:
+            _check_free(item)
             return
         is_same_kind = existing.kind == item.kind or {existing.kind, item.kind} <= {*LAYER_KINDS, "workbook"}
         if not is_same_kind:
@@ -97,6 +98,15 @@ class Creation(Change):
         if self.target.existing:
             stage_removal(transaction, self.target.existing)
         return stage(transaction, self.target.item)
+
+
+def _check_free(item: Item) -> None:
+    """A .dbf is no item beside its .shp, and no part of a shapefile without one. Either way it is someone's data."""
+    tables = (
+        [part for part in shapefile.parts(item.file) if part.suffix.lower() == ".dbf"] if item.format == "shp" else []
+    )
+    if not item.member and (taken := next(filter(Path.exists, [item.file, *tables]), None)):
+        raise FishBoneError("bad_argument", f"已经有「{taken.name}」，写「{item.ref}」会把它盖掉。请换一个名称。")
 
 
 def claim_to_remove(item: Item) -> Claim:

@@ -15,6 +15,7 @@ from fishbone.data.items import Item
 from fishbone.data.journal import Transaction
 from fishbone.data.layer import Layer, open_layer
 from fishbone.errors import FishBoneError, collect_warnings, listing
+from fishbone.geo.cells import differing
 
 
 @dataclass
@@ -57,8 +58,8 @@ class Edit(Change):
         with collect_warnings():
             table = after.read(list(self.written), shapes=False).table if self.written else pd.DataFrame()
         for name, values in self.written.items():
-            if (differs := _differs(table[name].reindex(values.index), values, item.format == "shp")).any():
-                raise mismatch(item, f"编号 {listing(values.index[differs], 5)} 的「{name}」与算出的值不同")
+            if (wrong := _misread(item, name, table[name].reindex(values.index), values)).any():
+                raise mismatch(item, f"编号 {listing(values.index[wrong], 5)} 的「{name}」与算出的值不同")
         return [{"path": item.ref, "count": after.count, "geometry": after.geometry}]
 
 
@@ -79,9 +80,11 @@ def _editor(item: Item, file: Path) -> Any:
     return (filegdb.TableEditor if item.format == "gdb" else geopackage.GeoPackageEditor)(file, item.member)
 
 
-def _differs(stored: pd.Series, meant: pd.Series, is_shapefile: bool) -> np.ndarray:
-    if is_shapefile and meant.dtype.kind == "f":  # a shapefile keeps numbers as text with a fixed number of decimals
-        return ~np.isclose(stored.astype("float64"), meant.astype("float64"), rtol=1e-6, atol=0.5, equal_nan=True)
-    if is_shapefile and meant.dtype == "str":  # and pads text with spaces
+def _misread(item: Item, name: str, stored: pd.Series, meant: pd.Series) -> np.ndarray:
+    if item.format == "shp" and meant.dtype.kind == "f":  # it keeps numbers as text with a fixed number of decimals
+        rounding = 0.51 * 10.0 ** -shapefile.decimals(item.file)[name]
+        noise = 1e-6 if meant.dtype == "float32" else 1e-14
+        return ~np.isclose(stored.astype("float64"), meant.astype("float64"), noise, rounding, equal_nan=True)
+    if item.format == "shp" and meant.dtype == "str":  # and pads text with spaces
         return (stored.fillna("").str.strip() != meant.fillna("").str.strip()).to_numpy()
-    return ~((stored == meant).fillna(False) | (stored.isna() & meant.isna())).to_numpy(dtype=bool)
+    return differing(stored, meant)

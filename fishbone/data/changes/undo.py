@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fishbone.data import journal
-from fishbone.data.changes.base import Change, Claim, Preview, mismatch, output
+from fishbone.data.changes.base import Change, Claim, Preview, claim_to_remove, mismatch, output
 from fishbone.data.items import Item
 from fishbone.data.journal import Step, Transaction
 from fishbone.data.workspace import Workspace
@@ -24,7 +24,9 @@ class Undo(Change):
         """Files are exchanged whole, so the tables in them may not be open in ArcGIS."""
         refs = {ref for step in self.steps for ref in (*step.watched, *step.touched)}
         items = [item for ref in sorted(refs) if (item := self._find(ref))]
-        return [Claim(item, "schema" if item.member else "whole") for item in items]
+        # A class that comes back is locked out by whatever would stop creating it.
+        gone = sorted({ref for step in self.steps for ref in step.touched if not self._find(ref)})
+        return [*map(claim_to_remove, items), *(Claim(item, "create") for ref in gone if (item := self._place(ref)))]
 
     def restore_bytes(self) -> int:
         return 0
@@ -55,6 +57,14 @@ class Undo(Change):
             return self.workspace.at(self.workspace.split(ref))
         except FishBoneError:
             return None
+
+    def _place(self, ref: str) -> Item | None:
+        """A member that is missing from a geodatabase that is there."""
+        home, _, name = ref.rpartition("/")
+        holder = self._find(home) if home else None
+        if holder is None or holder.format != "gdb":
+            return None
+        return holder.container.inside(name, "feature_class", holder.member)
 
     def _output(self, ref: str) -> dict[str, Any] | None:
         try:

@@ -12,7 +12,7 @@ from fishbone import settings, storage
 from fishbone.data import shapefile
 from fishbone.data.items import files_under
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, listing
+from fishbone.errors import FishBoneError, listing, warn
 
 FORMAT = 1
 
@@ -22,11 +22,12 @@ class Step:
     """One change. Paths are relative to the workspace, so that it can be moved or copied whole."""
 
     number: int
-    time: str
+    time: str  # ISO 8601, with the offset
     title: str
-    args: dict[str, Any]
+    args: dict[str, Any]  # as given, under the parameters' proper names
     result: dict[str, Any]
     call_id: str
+    inputs: list[str]  # what the names in `args` meant at the time
     touched: list[str]  # the layers, files and folders that it changed, as users name them
     swaps: list[dict[str, Any]]  # live: a path; had: whether it is in the restore point; moved_from: a path or None
     watched: list[str]  # see `family`
@@ -52,18 +53,14 @@ def load(workspace: Workspace, number: int) -> Step:
     try:
         return Step(**(storage.load(file, version=FORMAT) or {}))
     except TypeError as error:
-        raise damaged(file.parent) from error
-
-
-def damaged(path: Path) -> FishBoneError:
-    return FishBoneError("bad_file", f"小鱼骨的操作记录「{path}」已损坏。请把它移走后重试。")
+        raise storage.damaged(file.parent) from error
 
 
 def inside(workspace: Workspace, ref: str) -> Path:
     """A recorded path. A workspace may come from anyone, so its journal is not trusted to stay within it."""
     path = workspace.root / ref
     if ".." in path.parts or not path.is_relative_to(workspace.root) or not workspace.holds(path.parent.resolve()):
-        raise damaged(workspace.store)
+        raise storage.damaged(workspace.store)
     return path
 
 
@@ -159,18 +156,21 @@ def over_budget(size: int) -> str:
     return f"这一步的还原点需要 {size / 2**20:.1f} MB，超过了 {_budget() / 2**20:g} MB 的磁盘预算。"
 
 
-def prune(workspace: Workspace) -> list[int]:
-    """Drop the oldest restore points until the rest fit the budget. Returns the steps that lost theirs."""
-    kept = sorted(workspace.store.glob("journal/*/before"), reverse=True)
-    total, dropped = 0, []
-    for folder in kept:
-        size = load(workspace, int(folder.parent.name)).restore_bytes
-        if total + size > _budget():
-            shutil.rmtree(folder, ignore_errors=True)
-            dropped.append(int(folder.parent.name))
-        # A step that is too large by itself takes no others with it.
-        total += size if size <= _budget() else 0
-    return dropped
+def prune(workspace: Workspace) -> None:
+    """Drop the oldest restore points until the rest fit the budget. What an undo displaced goes before any of them."""
+    steps, undone = _all(workspace)
+    total, lost = 0, []
+    for step in sorted(steps, key=lambda step: (bool(step.undoes), -step.number)):
+        before = folder_of(workspace, step.number) / "before"
+        if step.number in undone or not before.exists():
+            continue
+        is_too_large = step.restore_bytes > _budget()  # by itself, so it takes no others with it
+        total += 0 if is_too_large else step.restore_bytes
+        if is_too_large or total > _budget():
+            shutil.rmtree(before, ignore_errors=True)
+            lost += [] if step.undoes or step is steps[-1] else [step.label]
+    if lost:
+        warn("restore_points_dropped", f"还原点超出了磁盘预算，{listing(lost)}已不能再撤销。")
 
 
 def _budget() -> float:

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from fishbone.data.journal import steps
 from fishbone.data.journal.steps import FORMAT, Step
 from fishbone.data.journal.swaps import Swap, flush, stamp
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, listing, warn
+from fishbone.errors import FishBoneError, warn
 from fishbone.faults import explain
 from fishbone.result import Result
 
@@ -35,7 +36,7 @@ class DataChanged(Exception):
 
 
 class Unsettled(FishBoneError):
-    """A write is half done and cannot be taken back yet. Every later call tries again."""
+    """A write is half done and could not be taken back."""
 
 
 class Transaction:
@@ -95,17 +96,20 @@ class Transaction:
         self._carry_out(swaps)
         self._undoes.append(step.number)
 
-    def commit(self, title: str, args: dict[str, Any], result: Result, call_id: str, touched: list[str]) -> None:
+    def commit(
+        self, title: str, args: dict[str, Any], result: Result, *, call_id: str, inputs: list[str], touched: list[str]
+    ) -> None:
         swaps = [] if self._undoes else [self._record(swap) for swap in self._done]
         paths = [ref for swap in swaps for ref in (swap["live"], swap["moved_from"]) if ref]
         watched = sorted(set(map(steps.family, paths)))
         step = Step(
             self.number,
-            time.strftime("%Y-%m-%d %H:%M:%S"),
+            datetime.now().astimezone().isoformat(timespec="seconds"),
             title,
             args,
             result.to_dict(),
             call_id,
+            inputs,
             touched,
             swaps,
             watched,
@@ -157,7 +161,7 @@ class Transaction:
 
 @contextmanager
 def transaction(workspace: Workspace, files: Iterable[Path]) -> Iterator[Transaction]:
-    """Sole right to write in the workspace and to these files. What is not committed by the end is taken back."""
+    """Sole right to write in the workspace and to these files. What is not committed is taken back."""
     workspace.store.mkdir(exist_ok=True)
     with ExitStack() as held:
         # Workspaces may nest, so the same file can be reached from two journals.
@@ -169,17 +173,37 @@ def transaction(workspace: Workspace, files: Iterable[Path]) -> Iterator[Transac
             raise FishBoneError("locked", "上一步的还原点正被别的程序（如杀毒软件、网盘同步）占用。请稍后重试。")
         try:
             yield Transaction(workspace)
-        finally:
+        except BaseException as error:
+            known = _unrecovered(workspace)
             _settle(workspace)
-        with suppress(FishBoneError):  # the step stands, whatever is wrong with older records
+            if _unrecovered(workspace) != known:
+                recover(workspace)
+                raise Unsettled("locked", "写入没有做完，又有别的程序同时改动了这些文件，所以没能恢复。") from error
+            raise
+        with suppress(FishBoneError, OSError):  # the step stands, whatever goes wrong in tidying up
+            _settle(workspace)
             steps.prune(workspace)
 
 
 def recover(workspace: Workspace) -> None:
     """Finish or take back a write that was cut off, and wait for one that is being swapped in now."""
+    if (workspace.store / "work").exists():
+        _recover(workspace)
+    # Said at every call, since the one that found it may have had nobody to tell.
+    for kept in _unrecovered(workspace):
+        warn(
+            "not_recovered",
+            "有一次写入中途被打断，之后那些文件又被别的程序改动过，所以没有自动恢复，数据可能不完整。"
+            f"那一步之前的文件保存在「{kept / 'before'}」。请对照检查，确认无误后移走「{kept.name}」文件夹。",
+        )
+
+
+def _unrecovered(workspace: Workspace) -> list[Path]:
+    return sorted(workspace.store.glob("interrupted-*"))
+
+
+def _recover(workspace: Workspace) -> None:
     work = workspace.store / "work"
-    if not work.exists():
-        return
     is_swapping = any(work.glob("*.json"))
     with ExitStack() as held:
         try:
@@ -228,18 +252,12 @@ def _take_back(workspace: Workspace, plan: Path) -> bool:
         Swap(*(record[role] and steps.inside(workspace, record[role]) for role in ("live", "new", "parked")))
         for record in records
     ]
-    foreign = [
-        record["live"]
+    is_foreign = any(
+        swap.live.exists() and stamp(swap.live) not in record["stamps"] and not swap.is_being_overwritten
         for record, swap in zip(records, swaps, strict=True)
-        if swap.live.exists() and stamp(swap.live) not in record["stamps"] and not swap.is_being_overwritten
-    ]
-    if foreign:
-        kept = plan.parent.rename(workspace.store / time.strftime("interrupted-%Y%m%d-%H%M%S"))
-        warn(
-            "not_recovered",
-            f"上一次写入中途被打断，之后「{listing(foreign)}」又被别的程序改动过，所以没有自动恢复。"
-            f"请检查这些数据；那一步之前的文件保存在「{kept / 'before'}」。",
-        )
+    )
+    if is_foreign:
+        plan.parent.rename(workspace.store / time.strftime("interrupted-%Y%m%d-%H%M%S"))
         return False
     try:
         for swap in reversed(swaps):

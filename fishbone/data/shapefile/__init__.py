@@ -2,15 +2,17 @@
 
 from fishbone.data.shapefile.dbf import short_names
 from fishbone.data.shapefile.edit import ShapefileEditor, fit_field
-from fishbone.data.shapefile.files import check_whole, parts
-from fishbone.data.shapefile.schema import encoding, table_fields
+from fishbone.data.shapefile.files import check_whole, is_sidecar, parts
+from fishbone.data.shapefile.schema import decimals, encoding, table_fields
 from fishbone.data.shapefile.write import write_shapefile
 
 __all__ = [
     "ShapefileEditor",
     "check_whole",
+    "decimals",
     "encoding",
     "fit_field",
+    "is_sidecar",
     "parts",
     "short_names",
     "table_fields",

@@ -27,8 +27,18 @@ def parts(shp: Path) -> list[Path]:
 
 def _belongs(name: str, shp: Path) -> bool:
     stem, ending = name[: len(shp.stem)], name[len(shp.stem) :].lower()
-    is_known = ending in _ENDINGS or _FIELD_INDEX.fullmatch(ending) is not None
-    return is_known and os.path.normcase(stem) == os.path.normcase(shp.stem)
+    return _is_ending(ending) and os.path.normcase(stem) == os.path.normcase(shp.stem)
+
+
+def _is_ending(ending: str) -> bool:
+    return ending in _ENDINGS or _FIELD_INDEX.fullmatch(ending) is not None
+
+
+def is_sidecar(name: str, stems: set[str]) -> bool:
+    """Whether the file goes with the .shp of one of these case-folded names."""
+    name = name.casefold()
+    dots = (found.start() for found in re.finditer(r"\.", name))
+    return not name.endswith(".shp") and any(name[:dot] in stems and _is_ending(name[dot:]) for dot in dots)
 
 
 def sidecar(shp: Path, extension: str) -> Path:

@@ -124,6 +124,13 @@ def stored_fields(shp: Path, encoding: str) -> tuple[Field, ...]:
         raise FishBoneError("bad_file", cause + "请改正或移走这个 .cpg 文件后重试。") from error
 
 
+def decimals(shp: Path) -> dict[str, int]:
+    """How many decimals each stored field keeps."""
+    columns = read_header(sidecar(shp, ".dbf")).columns
+    fields = stored_fields(shp, encoding(shp))
+    return {field.name: column.decimals for field, column in zip(fields, columns, strict=True)}
+
+
 def column_field(name: str, column: Column) -> Field:
     if column.kind in "NF":
         if column.decimals or column.width > 18:

@@ -121,6 +121,7 @@ def test_recovery_keeps_what_another_program_wrote_after_the_crash(template, tmp
     old = (trial.folder / "地块.geojson").read_bytes()
     assert dies_at_rename(trial.folder, 3, trial.tool, trial.args)
     (trial.folder / "地块.geojson").write_text("theirs")
+    Session(trial.folder).overview()  # as the page does first, with nobody to warn
     assert codes(done(Session(trial.folder), "list_files")) == ["not_recovered"]
     assert (trial.folder / "地块.geojson").read_text() == "theirs"
     assert next(trial.folder.glob(".fishbone/interrupted-*/before/地块.geojson")).read_bytes() == old

@@ -86,12 +86,20 @@ def test_undo_never_removes_a_file_that_someone_put_there_since(session, tmp_pat
 def test_the_oldest_restore_points_give_way_to_the_budget(session, tmp_path, monkeypatch):
     ref = parcels(tmp_path, "gpkg")
     monkeypatch.setenv("FISHBONE_RESTORE_MB", str((tmp_path / "库.gpkg").stat().st_size * 2.5 / 2**20))
-    for _ in range(4):
-        double(session, ref)
+    assert [codes(double(session, ref)) for _ in range(4)] == [[], []] + [["restore_points_dropped"]] * 2
     assert [step["undoable"] for step in session.history()] == [False, False, True, True]
     assert "磁盘预算" in refused(session, tmp_path, "not_found", "undo", step=2)
-    done(session, "undo", step=3)
+    for _ in range(2):  # an undo takes no room from the steps before it
+        done(session, "undo")
     assert list(read(tmp_path, ref)["人口"]) == [40, 80, 120, 160]
+
+
+def test_a_committed_step_is_reported_as_done_whatever_fails_in_tidying_up(session, tmp_path, monkeypatch):
+    def refuse(_):
+        raise PermissionError
+
+    monkeypatch.setattr("fishbone.data.journal.steps.prune", refuse)
+    assert double(session, parcels(tmp_path)).step == 1
 
 
 def test_a_step_too_large_for_a_restore_point_says_so_first_and_needs_a_person(session, tmp_path, monkeypatch):
