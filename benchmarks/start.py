@@ -1,5 +1,6 @@
 """How soon the page is usable and a command answers: `python -m benchmarks.start`. Needs Chromium."""
 
+import compileall
 import socket
 import statistics
 import subprocess
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.web.driver import Page, Server, chromium
+from tests.web.driver import PROJECT, Page, Server, chromium
 
 RUNS = 5
 
@@ -38,6 +39,7 @@ def median_seconds(*words):
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(PROJECT / "fishbone", quiet=1)  # as an installer does
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser, socket.socket() as no_model:
         no_model.bind(("127.0.0.1", 0))
         settings = {"OLLAMA_BASE_URL": f"http://127.0.0.1:{no_model.getsockname()[1]}"}

@@ -16,6 +16,7 @@ import psutil
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event, Result, failure
+from fishbone.startup import loading_libraries
 
 T = TypeVar("T")
 _MAX_IDLE = 3
@@ -146,7 +147,8 @@ class _Worker:
 
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
-    from fishbone.session import Session
+    with loading_libraries():
+        from fishbone.session import Session
 
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fishbone.cli import terminal
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.result import failure
+from fishbone.startup import loading_libraries
 
 if TYPE_CHECKING:
     from fishbone.session import Session
@@ -123,7 +124,8 @@ def doctor(options: Namespace) -> int:
 
 
 def _session(options: Namespace) -> "Session":
-    from fishbone.session import Session
+    with loading_libraries():
+        from fishbone.session import Session
 
     can_ask = not options.json and sys.stdin is not None and sys.stdin.isatty()
     approve = True if options.yes else terminal.confirm if can_ask else False

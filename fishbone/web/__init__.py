@@ -1,10 +1,11 @@
 """Private. The page."""
 
-import gc
 import socket
+from contextlib import closing
 from pathlib import Path
 
 from fishbone.errors import FishBoneError
+from fishbone.startup import loading_libraries
 from fishbone.web.loading import import_gradio
 from fishbone.worker import Pool
 
@@ -14,11 +15,9 @@ _FREE_PORTS = range(7860, 7960)
 
 def serve(workspace: Path | None, *, port: int | None, open_browser: bool, engine: str) -> None:
     """Serve the page until interrupted. Its address is printed once it answers."""
-    with _listen(port) as listener:
-        # In this order, so that the worker starts and reads the workspace during the seconds that Gradio takes to load.
-        pool = Pool()
-        gc.disable()
-        try:
+    # In this order, so that the worker starts and reads the workspace during the seconds that Gradio takes to load.
+    with _listen(port) as listener, closing(Pool()) as pool:
+        with loading_libraries():
             from fishbone.web.office import Office
 
             office = Office(pool, workspace, engine)
@@ -26,12 +25,7 @@ def serve(workspace: Path | None, *, port: int | None, open_browser: bool, engin
             from fishbone.web import server
 
             app = server.build(office, listener.getsockname()[1])
-            gc.freeze()  # the libraries stay to the end, so the collector need not walk them
-            gc.enable()
-            server.run(app, listener, open_browser)
-        finally:
-            gc.enable()
-            pool.close()
+        server.run(app, listener, open_browser)
 
 
 def _listen(port: int | None) -> socket.socket:
