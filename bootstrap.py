@@ -3,6 +3,7 @@
 Further arguments go to `fishbone serve` or to pytest. Only the first run, and one after an upgrade, needs the network.
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -25,6 +26,7 @@ def install(extra: str) -> None:
     for command in ([sys.executable, "-m", "venv", str(VENV)], [*pip, "--editable", f".{extra}"]):
         if subprocess.call(command, cwd=PROJECT):
             sys.exit("安装没有完成，原因见上。请检查网络和磁盘空间，再运行一次同样的命令。")
+    compileall.compile_dir(PROJECT / "fishbone", quiet=1)  # pip does this only for what it copies
     stamp.write_text(extra)
 
 

@@ -1,4 +1,4 @@
-"""Installs the wheel, and then the last commit, into fresh environments, and uses each away from the checkout."""
+"""Installs the wheel, or with `git` the last commit, into a fresh environment and uses it away from the checkout."""
 
 import json
 import os
@@ -42,6 +42,12 @@ def check(requirement: str, folder: Path) -> None:
     print(f"{requirement} serves the page and runs a buffer")
 
 
+def build_wheel(folder: Path) -> str:
+    subprocess.run([sys.executable, "-m", "build", "-o", folder, PROJECT], check=True, stdout=subprocess.DEVNULL)
+    (wheel,) = folder.glob("*.whl")
+    return str(wheel)
+
+
 def fetch(url: str) -> str:
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
         return response.read().decode()
@@ -49,7 +55,4 @@ def fetch(url: str) -> str:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run([sys.executable, "-m", "build", "-o", scratch, PROJECT], check=True, stdout=subprocess.DEVNULL)
-        (wheel,) = Path(scratch).glob("*.whl")
-        for name, requirement in {"wheel": str(wheel), "git": f"git+{PROJECT.as_uri()}"}.items():
-            check(requirement, Path(scratch, name))
+        check(f"git+{PROJECT.as_uri()}" if sys.argv[1:] == ["git"] else build_wheel(Path(scratch)), Path(scratch))

@@ -124,7 +124,7 @@ def _check_complete(item: Item, features: Features, count: int, shapes: bool) ->
         raise FishBoneError(
             "bad_file", f"「{item.name}」应有 {count} 条记录，却读出 {len(features)} 条，数据可能已损坏。请重新拷贝。"
         )
-    if shapes and item.format == "gdb" and features.geometry != "none":
+    if shapes and item.format == "gdb" and features.geometry != "none" and shapely.is_missing(features.shapes).any():
         unread = filegdb.count_shapes(item.file, item.member) - int((~shapely.is_missing(features.shapes)).sum())
         if unread > 0:
             warn("shapes_unread", f"「{item.name}」有 {unread} 个图形无法读取，已按空图形对待。请在 ArcGIS 中检查。")
