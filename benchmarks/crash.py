@@ -20,7 +20,7 @@ def processes():
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["fishbone.session", "benchmarks.crash"])
+    context.set_forkserver_preload(["fishbone.session", "tests.data.journal.writes"])
     return context
 
 

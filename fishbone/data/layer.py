@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from fishbone.data import filegdb, geopackage, ogr, shapefile, tables
+from fishbone.data import filegdb, geojson, geopackage, ogr, shapefile, tables
 from fishbone.data.items import Item
 from fishbone.data.source import Source, geometry_of
 from fishbone.errors import FishBoneError, warn
@@ -78,7 +78,10 @@ def open_layer(item: Item) -> Layer:
     if item.format in ("geojson", "gpx"):
         driver = "GeoJSON" if item.format == "geojson" else "GPX"
         source = Source(item.name, ogr.source(item.file, driver), item.member or None, ogr.OPEN_OPTIONS[driver])
-        return _in_memory(item, source.read_all(), Field("FID", "OID", editable=False))
+        whole = source.read_all()
+        if isinstance(source.data, bytes):
+            geojson.check_complete(source.data, whole)
+        return _in_memory(item, whole, Field("FID", "OID", editable=False))
     source, fields = _stored(item)
     geometry, crs, count, extent = source.summary()
 
