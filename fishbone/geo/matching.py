@@ -67,7 +67,7 @@ def _refuse_conflicts(table: Features, key: str, fields: Sequence[str], used: np
         raise FishBoneError(
             "ambiguous",
             f"「{table.name}」里「{key}」为 {values} 的记录不止一条，内容也不同。"
-            "请用 statistics 说明怎么合并（如 面积:sum、名称:concat、名称:first），或先去掉重复的记录。",
+            "请在「统计项」（statistics）里说明怎么合并（如 面积:sum、名称:concat、名称:first），或先去掉重复的记录。",
         )
 
 

@@ -25,17 +25,18 @@ class Summary:
     table: Features
     total: dict[str, object]
     decimals: dict[str, int]  # what suits each column that adds up, in a spreadsheet
-    is_adjusted: bool = False  # whether some row is not at its nearest rounding
+    adjusted: tuple[str, ...] = ()  # the columns in which some row is not at its nearest rounding
 
     def rounded(self, decimals: int | None = None) -> "Summary":
         table, total = self.table.table.copy(), dict(self.total)
-        is_adjusted = False
+        adjusted = []
         for name, usual in self.decimals.items():
             places = usual if decimals is None else decimals
             table[name] = round_to_total(table[name].to_numpy(dtype="float64"), places)
-            is_adjusted |= bool(((table[name] - self.table.table[name]).abs() * 10**places > 0.5 + 1e-6).any())
+            if ((table[name] - self.table.table[name]).abs() * 10**places > 0.5 + 1e-6).any():
+                adjusted.append(name)
             total[name] = round(float(table[name].sum()), places)
-        return replace(self, table=replace(self.table, table=table), total=total, is_adjusted=is_adjusted)
+        return replace(self, table=replace(self.table, table=table), total=total, adjusted=tuple(adjusted))
 
 
 def round_to_total(values: np.ndarray, decimals: int) -> np.ndarray:

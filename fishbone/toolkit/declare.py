@@ -85,6 +85,8 @@ class Tool:
         for word, value in self.given(args).items():
             param = self.param(word)
             parsed = param.kind.parse(value)
+            if param.name == "fields" and not param.required and parsed == ["*"]:
+                continue
             if given.setdefault(param.name, parsed) != parsed:
                 raise FishBoneError("bad_argument", f"「{param.kind.label}」给了两个不同的值。请只留一个。")
         if missing := [param for param in self.params if param.required and param.name not in given]:

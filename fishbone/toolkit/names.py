@@ -135,6 +135,11 @@ class Statistics(Kind):
     hint: str = field(default="字段:方法，如 人口:sum、@area:sum；方法有 sum mean min max count", kw_only=True)
     many: bool = field(default=True, kw_only=True)
 
+    def parse_item(self, value: object) -> str:
+        if isinstance(value, list | tuple) and len(value) == 2:  # arcpy's [field, function]
+            value = ":".join(map(str, value))
+        return super().parse_item(value)
+
     def resolve(self, value: list[str], scope: Scope) -> list[Statistic]:
         layer = scope.values[self.of]
         return parse_statistics(value, layer.fields, layer.name)

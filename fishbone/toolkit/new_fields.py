@@ -34,12 +34,9 @@ class NewFields(Kind):
     def parse_item(self, value: object) -> Field:
         if isinstance(value, Mapping):
             value = ":".join(str(value.get(key) or "") for key in ("name", "type", "length", "alias"))
-        name, kind, length, alias = [
-            *map(str.strip, re.split("[:：]", super().parse_item(value), maxsplit=3)),
-            "",
-            "",
-            "",
-        ][:4]
+        text = re.sub(r"\s*[(（](\d+)[)）]$", r":\1", super().parse_item(value))  # TEXT(50)
+        parts = re.split("[:：]" if re.match(r"\S+\s*[:：]", text) else r"[\s:：]+", text, maxsplit=3)
+        name, kind, length, alias = [*map(str.strip, parts), "", "", ""][:4]
         if not name or not kind:
             raise self.refusal(value, "要写成「名称:类型」")
         field_type = cast(FieldType, FIELD_TYPE.parse_item(kind))

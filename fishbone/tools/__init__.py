@@ -1,5 +1,6 @@
 """The catalogue. A tool is found by being declared in one of the family modules."""
 
+import difflib
 from typing import Any
 
 from fishbone import arcgis
@@ -33,7 +34,9 @@ def find_tool(word: str) -> Tool:
         return matches[0]
     if matches:
         raise FishBoneError("ambiguous", f"「{word}」包括好几个工具：{_titles(matches)}。请写出其中一个。")
-    known = _titles(search_tools(word) or list(TOOLS.values()))
+    words = {text: tool for tool in TOOLS.values() for text in (tool.name, tool.title)}
+    near = [words[text] for text in difflib.get_close_matches(word[:80], words, 4, 0.5)]
+    known = _titles(search_tools(word) or list(dict.fromkeys(near)) or list(TOOLS.values()))
     raise FishBoneError("not_found", f"没有叫「{excerpt(word)}」的工具。可用的有：{known}。")
 
 
@@ -59,4 +62,4 @@ def summary(tool: Tool) -> dict[str, Any]:
 
 
 def _titles(tools: list[Tool]) -> str:
-    return listing((f"{tool.name}（{tool.title}）" for tool in tools), 100)
+    return listing((f"{tool.title}（{tool.name}）" for tool in tools), 100)

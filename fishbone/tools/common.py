@@ -49,7 +49,8 @@ def saved(features: Features, output: Target, note: str = "", *, if_empty: str, 
     item = output.item
     geometry = "none" if item.format in ("csv", "xlsx") else features.geometry
     note += "表格只含属性，不含图形。" if geometry != features.geometry else ""
-    message = f"已生成「{item.name}」，共 {counted(len(features), geometry)}，存放在 {item.ref}。{note}"
+    replaced = "，替换了原有的数据" if output.existing and not (item.format == "xlsx" and item.member) else ""
+    message = f"已生成「{item.name}」，共 {counted(len(features), geometry)}，存放在 {item.ref}{replaced}。{note}"
     return Outcome(message, {"count": len(features), **data}, change=WriteLayer(output, features))
 
 

@@ -98,7 +98,7 @@ def calculate_geometry(
     series = pd.Series(values, index=features.table.index, dtype="float64")
     if decimals is not None:
         series = series.map(lambda value: round_half_up(value, decimals), na_action="ignore").astype("float64")
-    return _write(layer, field, series, None, where, note)
+    return _write(layer, field, series, None, where, note, None if measure in ("x", "y") else np.nansum(values))
 
 
 @tool(
@@ -173,7 +173,13 @@ def _fitted(layer: Layer, field: Field, values: pd.Series) -> pd.Series:
 
 
 def _write(
-    layer: Layer, name: str, values: pd.Series, kind: FieldType | None, where: Filter | None, note: str
+    layer: Layer,
+    name: str,
+    values: pd.Series,
+    kind: FieldType | None,
+    where: Filter | None,
+    note: str,
+    stated_total: float | None = None,
 ) -> Outcome:
     existing = _existing(layer, name)
     if existing and kind and kind != existing.type:
@@ -182,6 +188,8 @@ def _write(
         return _nothing_to_do(layer, where, {"count": 0, "changed": 0})
     field = existing or new_fields(layer, [_field_for(name, values, kind)])[0]
     values = _fitted(layer, field, values)
+    if stated_total is not None and field.is_number and (stored := number(values.sum())) != number(stated_total):
+        note += f"各条舍入之后相加是 {stored}。"
     old = (
         layer.read([name], shapes=False).table[name].reindex(values.index)
         if existing

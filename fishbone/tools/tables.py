@@ -82,7 +82,7 @@ def summarize(
 
     labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds}
     notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in kinds)
-    notes += "个别行的末位已调整，使各行之和等于合计。" if stored.is_adjusted else ""
+    notes += f"「{listing(stored.adjusted)}」个别行的末位已调整，使各行之和等于合计。" if stored.adjusted else ""
     totals = [
         f"{name} {number(value)}" for name, value in made.total.items() if isinstance(value, float) and value == value
     ]

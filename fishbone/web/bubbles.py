@@ -83,7 +83,7 @@ def _question(step: Step) -> Html:
             "div.answers",
             button("确认", "approve", "primary", token=step.token),
             button("取消", "refuse", token=step.token),
-            tag("span.note", "之后可在「操作记录」里撤销" if preview["undoable"] else "这一步不能撤销"),
+            tag("span.note", "之后可在「操作记录」里撤销" if preview["undoable"] else "确认后不能反悔"),
         ),
     )
 

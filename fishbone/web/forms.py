@@ -32,9 +32,10 @@ def build(wiring: Wiring, tab: gr.Tab, side: gr.Tabs) -> None:
     def form(name: str) -> None:
         if not (tool := TOOLS.get(name)):
             return
-        with gr.Column(elem_id="fb-form", elem_classes="fb-fields"):
+        # Without keys, Gradio hands each box's value and hint on to the next form's box in the same place.
+        with gr.Column(elem_id="fb-form", elem_classes="fb-fields", key=tool.name):
             gr.HTML(tag("p.fb-about", wording.about(tool.description), data_tool=tool.name))
-            widgets = {param.name: widget_for(param, office.snapshot or Snapshot()) for param in tool.params}
+            widgets = {param.name: widget_for(tool, param, office.snapshot or Snapshot()) for param in tool.params}
         run = gr.Button("运行", variant="primary", size="md", elem_id="fb-run")
 
         def submit(visitor: Visitor, *values: Any) -> dict[Any, Any]:
@@ -67,10 +68,12 @@ def arguments(tool: Tool, values: dict[str, Any]) -> dict[str, Any]:
     return args
 
 
-def widget_for(param: Param, snapshot: Snapshot) -> Any:
+def widget_for(tool: Tool, param: Param, snapshot: Snapshot) -> Any:
     kind = param.kind
     common: dict[str, Any] = {
         "label": kind.label,
+        "key": (tool.name, param.name),
+        "preserved_by_key": None,
         "elem_id": f"fb-param-{param.name}",
         "elem_classes": "fb-required" if param.required else None,
         "interactive": True,

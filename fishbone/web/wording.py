@@ -66,6 +66,14 @@ def hint(kind: Kind) -> str:
 
 def rows(result: Mapping[str, Any]) -> list[dict[str, Any]]:
     found = result.get("rows") or []
+    if found and result.get("tool") == "summarize":
+        return [_summary_row(row, result["data"]["totals"]) for row in found]
     if not (headings := _HEADINGS.get(result.get("tool", ""))):
         return found
     return [{label: _VALUES.get(key, {}).get(row[key], row[key]) for key, label in headings.items()} for row in found]
+
+
+def _summary_row(row: dict[str, Any], totals: Mapping[str, Any]) -> dict[str, Any]:
+    """Statistics to a readable precision; the values that were grouped by stay whole."""
+    short = {name: round(value, 4) for name, value in row.items() if name in totals and isinstance(value, float)}
+    return {"占比（%）" if name == "占比" and name in totals else name: value for name, value in (row | short).items()}

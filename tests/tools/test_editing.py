@@ -123,3 +123,15 @@ def test_the_row_id_cannot_be_touched(session, tmp_path, kind):
     done(session, "calculate_field", layer=ref, field="号", expression=f"!{name}!")
     table = read(tmp_path, ref, fid_as_index=True)
     assert list(table["号"]) == list(table.index)
+
+
+def test_the_present_moment_can_be_stored(session, tmp_path, kind):
+    ref, moment = parcels(tmp_path, kind), "datetime.datetime(2024, 5, 6, 7, 8, 9, 654321)"
+    done(session, "calculate_field", layer=ref, field="时间", expression=moment + ".date()" * (kind == "shp"))
+    assert str(read(tmp_path, ref)["时间"][0]).startswith("2024-05-06")
+
+
+def test_a_total_that_rounding_changes_is_given_both_ways(session, tmp_path, kind):
+    # 0.15, 0.3, 0.45 and 0.6 亩, of which only the last rounds to 1.
+    result = done(session, "calculate_geometry", layer=parcels(tmp_path, kind), field="人口", unit="亩")
+    assert "合计 1.50 亩" in result.message and "相加是 1。" in result.message

@@ -30,9 +30,31 @@ def test_a_filter_is_kept_whole(where):
 
 
 @pytest.mark.parametrize(
+    ("text", "args"),
+    [
+        ("/缓冲区 道路 1.5 公里", {"layer": "道路", "distance": "1.5 公里"}),
+        ("/缓冲区 道路 500 米 结果", {"layer": "道路", "distance": "500 米", "output": "结果"}),
+        ("/缓冲区 道路 500 输出=结果", {"layer": "道路", "distance": "500", "output": "结果"}),
+        ("/删除要素 地块 @area < 200", {"layer": "地块", "where": "@area < 200"}),
+        ("/删除要素 地块 地类='耕地' AND x=1", {"layer": "地块", "where": "地类='耕地' AND x=1"}),
+        (
+            "/计算字段 a b !b! + 1 筛选条件=c = 2",
+            {"layer": "a", "field": "b", "expression": "!b! + 1", "where": "c = 2"},
+        ),
+        ("/删除字段 地块 名称 权属", {"layer": "地块", "fields": "名称、权属"}),
+        ('/相交 "我的 地块" 洪涝范围 输出=c', {"layers": "我的 地块、洪涝范围", "output": "c"}),
+    ],
+)
+def test_unnamed_values_may_hold_spaces(text, args):
+    assert parse(text)[1] == args
+
+
+@pytest.mark.parametrize(
     ("text", "said"),
     [
         ("/", "写出工具"),
+        ("/帮助", "写出工具"),
+        ("/删除记录", "删除要素"),
         ("/no_such_tool", "没有叫"),
         ("/buffer layer=a distnce=5", "没有参数「distnce」"),
         ("/buffer a layer=b", "写了两次"),

@@ -15,7 +15,7 @@ def forms():
 
 
 def untouched(forms, tool):
-    return {param.name: forms.widget_for(param, Snapshot()).value for param in tool.params}
+    return {param.name: forms.widget_for(tool, param, Snapshot()).value for param in tool.params}
 
 
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)

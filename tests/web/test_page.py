@@ -88,6 +88,18 @@ def test_a_form_runs_and_the_model_is_told(page, town, model):
     page.open_form("calculate_field")
     expect(page.tab.locator("#fb-param-expression")).to_contain_text("!shape.area! > 200000")
 
+    # Nothing of one tool's form passes into the next.
+    page.pick("#fb-param-layer", "城区.gdb/地块")
+    page.pick("#fb-param-field", "地类")
+    page.open_form("summarize")
+    expect(page.tab.locator("#fb-form")).not_to_contain_text("没有则新建")
+    page.open_form("spatial_join")
+    expect(page.tab.locator("#fb-param-overlay input")).to_have_value("")
+    page.pick("#fb-param-overlay", "城区.gdb/道路")
+    page.open_form("calculate_geometry")
+    expect(page.tab.locator("#fb-param-field input")).to_have_value("")
+    expect(page.tab.locator("#fb-form")).not_to_contain_text("结果是它的要素")
+
 
 def test_the_same_works_on_gbk_shapefiles_in_degrees(page, model, real):
     folder = real("nanjing")

@@ -87,4 +87,6 @@ def _misread(item: Item, name: str, stored: pd.Series, meant: pd.Series) -> np.n
         return ~np.isclose(stored.astype("float64"), meant.astype("float64"), noise, rounding, equal_nan=True)
     if item.format == "shp" and meant.dtype == "str":  # and pads text with spaces
         return (stored.fillna("").str.strip() != meant.fillna("").str.strip()).to_numpy()
+    if item.format == "gdb" and meant.dtype.kind == "M":  # an ordinary date field is read to the nearest second
+        return differing(stored, meant) & ~((stored - meant).abs() <= pd.Timedelta(milliseconds=500)).to_numpy()
     return differing(stored, meant)

@@ -35,7 +35,7 @@ class Undo(Change):
         *later, step = self.steps
         message = f"将撤销{step.label}：{step.result['message']}"
         if later:
-            message += f"在它之后有 {len(later)} 步改动了同一份数据，会一并撤销。"
+            message += f"在它之后有 {len(later)} 步改动了同一份数据或同一个地理数据库，会一并撤销。"
         rows = [{"步骤": s.number, "操作": s.title, "结果": s.result["message"]} for s in self.steps] if later else []
         return Preview(next(iter(step.touched), ""), message, rows=rows)
 

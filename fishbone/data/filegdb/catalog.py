@@ -36,7 +36,7 @@ IN_DATASET = "{A1633A59-46BA-4448-8706-D8ABE2B2B02E}"
 USES_DOMAIN = "{17E08ADB-2B31-4DCD-8FDD-DF529E88F843}"
 
 _UNREGISTERED_PART = re.compile(r"(N|ND|T|DTM|TN|UN)_\d+_|(fras|VAT|AMD)_", re.IGNORECASE)
-WORK_ON_A_COPY = "可以用 export 导出一份副本，在副本上修改。"
+WORK_ON_A_COPY = "可以用「导出」另存一份副本，在副本上修改。"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import shapely
 from pyproj import CRS
 
 from fishbone.errors import FishBoneError, listing, warn
+from fishbone.geo.crs_names import crs_label
 from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
 from fishbone.geo.points.columns import (
@@ -164,15 +165,18 @@ def _datum(crs: CRS | None, is_degrees: bool, east: np.ndarray, names: list[str]
     if crs is None:
         return None, "这是平面坐标，" + f"东坐标以 {zone} 开头，像是带号，但" * bool(zone) + _NO_CRS
     if crs.is_geographic != is_degrees:
-        cause = f"坐标是{'经纬度' if is_degrees else '平面坐标'}（如 {middle:.10g}），与坐标系「{crs.name}」不符。"
+        cause = (
+            f"坐标是{'经纬度' if is_degrees else '平面坐标'}（如 {middle:.10g}），与坐标系「{crs_label(crs)}」不符。"
+        )
         raise FishBoneError(
             "suspect_crs", cause + "请写表里的坐标本来所在的坐标系，或先不写；要换坐标系，请生成后再投影。"
         )
     prefix = int(_false_easting(crs) // 1e6)
     if _false_easting(crs) % 1e6 == 500000 and (zone or prefix >= 13) and zone != prefix:
-        cause = f"东坐标（如 {middle:.10g}）{f'的带号是 {zone}' if zone else '不带带号'}，与坐标系「{crs.name}」不符。"
+        prefix = f"的带号是 {zone}" if zone else "不带带号"
+        cause = f"东坐标（如 {middle:.10g}）{prefix}，与坐标系「{crs_label(crs)}」不符。"
         raise FishBoneError("suspect_crs", cause + "请改用带号一致的坐标系，或先不写。")
-    return crs, f"坐标系为 {crs.name}。"
+    return crs, f"坐标系为 {crs_label(crs)}。"
 
 
 def _heights(table: Features, z: str | None, usable: np.ndarray) -> tuple[list[np.ndarray], str]:

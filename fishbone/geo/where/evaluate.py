@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from fishbone.errors import FishBoneError, excerpt, listing, warn
-from fishbone.geo.cells import as_text, parse_number, read_column
+from fishbone.geo.cells import as_text, parse_date, parse_number, read_column
 from fishbone.geo.features import Features
 from fishbone.geo.measure import areas, lengths
 from fishbone.geo.shapes import make_usable
@@ -174,6 +174,8 @@ class Evaluation:
         left, right = alike(left, self._against(left, second))
         if left.kind == "date" and operation not in (operator.ge, operator.lt):
             _warn_of_times(left, right)
+        if left.kind == "text":
+            _warn_of_dates_as_text(operation, left, right)
         return truth(operation(left.data, right.data), left.null | right.null)
 
     def _among(self, subject: Column, nodes: list[Any]) -> Column:
@@ -248,7 +250,7 @@ def _literal(node: Any) -> Column:
     value = node.this if node.is_string else parse_number(node.this)
     if value is None:
         raise refusal(f"数值 {excerpt(node.this)} 太大。请检查位数")
-    return constant(value)
+    return replace(constant(value), label=excerpt(node.this))  # as typed: advice about 0101 must not say 101
 
 
 def _call(node: Any) -> tuple[str, list[Any]]:
@@ -281,6 +283,19 @@ def _concatenate(left: Column, right: Column) -> Column:
 def _first_known(left: Column, right: Column) -> Column:
     left, right = alike(left, right)
     return Column(left.kind, np.where(left.null, right.data, left.data), left.null & right.null, left.label)
+
+
+def _warn_of_dates_as_text(operation: Operation, texts: Column, day: Column) -> None:
+    if day.literal is None or (moment := parse_date(day.literal)) is None:
+        return
+    dates = per_row(parse_date, "date", texts)
+    differs = ~dates.null & (operation(dates.data, constant(moment).data) != operation(texts.data, day.data))
+    if differs.any():
+        warn(
+            "date_as_text",
+            f"「{texts.label}」是文本，是逐字比较的；按日期比较，有 {differs.sum()} 行的结果会不同。"
+            f"要按日期比较，请写 CAST({texts.label} AS DATE)。",
+        )
 
 
 def _warn_of_times(dates: Column, day: Column) -> None:

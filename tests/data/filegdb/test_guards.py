@@ -27,7 +27,7 @@ from tests.data.filegdb.support import add_to_definition, refused, snapshot
 def test_unsafe_edits_are_refused_by_name(esri_gdb, campus, source, name, action, fields, words):
     gdb = campus if source == "campus" else esri_gdb(source)
     before = snapshot(gdb)
-    with refused("unsupported", f"{words}.*export"):
+    with refused("unsupported", f"{words}.*导出"):
         TableEditor(gdb, name).check_can(action, fields)
     assert snapshot(gdb) == before
 
