@@ -173,8 +173,8 @@ def _datum(crs: CRS | None, is_degrees: bool, east: np.ndarray, names: list[str]
         )
     prefix = int(_false_easting(crs) // 1e6)
     if _false_easting(crs) % 1e6 == 500000 and (zone or prefix >= 13) and zone != prefix:
-        prefix = f"的带号是 {zone}" if zone else "不带带号"
-        cause = f"东坐标（如 {middle:.10g}）{prefix}，与坐标系「{crs_label(crs)}」不符。"
+        zoned = f"的带号是 {zone}" if zone else "不带带号"
+        cause = f"东坐标（如 {middle:.10g}）{zoned}，与坐标系「{crs_label(crs)}」不符。"
         raise FishBoneError("suspect_crs", cause + "请改用带号一致的坐标系，或先不写。")
     return crs, f"坐标系为 {crs_label(crs)}。"
 
