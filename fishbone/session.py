@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -135,22 +136,23 @@ class _Call:
 
     def _attempt(self, tool: Tool, parsed: dict[str, Any]) -> Generator[Event, None, Result]:
         scope = Scope(self.workspace)
-        values = tool.resolve(parsed, scope)
-        if tool.effect == "create":
-            yield {"type": "progress", "tool": tool.name, "message": "正在计算"}
-        self.engine = arcgis.choose(self.session._engine, tool.name)
-        with arcgis.using(self.engine):
-            outcome = tool.body(**values)
-        _check_unchanged(scope)
-        change = outcome.change
-        if change is None:
-            return self._result(tool, outcome)
-        change.check()
-        claims = change.claims()
-        for claim in claims:
-            scope.note(claim.item)
-            locks.check(claim.item, claim.need)
-        yield from self._get_approval(tool, change)
+        with _reading(scope):
+            values = tool.resolve(parsed, scope)
+            if tool.effect == "create":
+                yield {"type": "progress", "tool": tool.name, "message": "正在计算"}
+            self.engine = arcgis.choose(self.session._engine, tool.name)
+            with arcgis.using(self.engine):
+                outcome = tool.body(**values)
+            _check_unchanged(scope)
+            change = outcome.change
+            if change is None:
+                return self._result(tool, outcome)
+            change.check()
+            claims = change.claims()
+            for claim in claims:
+                scope.note(claim.item)
+                locks.check(claim.item, claim.need)
+        yield from self._get_approval(tool, change, scope)
         yield {"type": "progress", "tool": tool.name, "message": "正在写入"}
         with journal.transaction(self.workspace, [claim.item.file for claim in claims]) as transaction:
             _check_unchanged(scope)
@@ -166,15 +168,17 @@ class _Call:
             transaction.commit(tool.title, args, result, call_id=self.id, inputs=scope.inputs, touched=touched)
         return replace(result, warnings=self.warnings)
 
-    def _get_approval(self, tool: Tool, change: Change) -> Iterator[Event]:
+    def _get_approval(self, tool: Tool, change: Change, scope: Scope) -> Iterator[Event]:
         approve = self.session._approve
         level = self.session._approval or settings.get("FISHBONE_APPROVAL").lower()
-        too_large = journal.over_budget(change.restore_bytes())
+        with _reading(scope):
+            too_large = journal.over_budget(change.restore_bytes())
         if too_large and not callable(approve):
             raise FishBoneError("too_large", f"{too_large}请调高 FISHBONE_RESTORE_MB，或在页面或终端里看过预览后确认。")
         if not too_large and (approve is True or level == "never" or (level != "always" and not change.is_risky)):
             return
-        preview = {"tool": tool.name, "title": tool.title, **jsonable(vars(change.preview()))}
+        with _reading(scope):
+            preview = {"tool": tool.name, "title": tool.title, **jsonable(vars(change.preview()))}
         preview |= {"undoable": not too_large and tool.name != "undo", "warnings": list(self.warnings)}
         preview["message"] += f"{too_large}执行后无法撤销。" if too_large else ""
         if not callable(approve):
@@ -206,6 +210,24 @@ class _Call:
         return round(time.perf_counter() - self.started, 3)
 
 
+@contextmanager
+def _reading(scope: Scope) -> Iterator[None]:
+    """Readers take no lock, so data that another process is swapping in can look broken or missing for a moment."""
+    committed = journal.committed(scope.workspace)
+    try:
+        yield
+    except Exception as error:
+        if journal.is_swapping(scope.workspace) or journal.committed(scope.workspace) != committed:
+            raise journal.DataChanged from error
+        journal.wait_for_writers(item.file for item in scope.seen)  # from a workspace around or inside this one
+        _check_unchanged(scope)
+        raise
+
+
 def _check_unchanged(scope: Scope) -> None:
-    if any(signature(item) != seen for item, seen in scope.seen.items()):
+    try:
+        is_changed = any(signature(item) != seen for item, seen in scope.seen.items())
+    except (FishBoneError, OSError):  # each could be looked at before
+        is_changed = True
+    if is_changed:
         raise journal.DataChanged

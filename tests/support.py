@@ -63,9 +63,11 @@ def parcels(folder, kind="gdb"):
 
 def files(folder):
     """A digest of every file, and the name of every folder, of the user's data."""
+    tops = [path for path in folder.glob("*") if path.name != ".fishbone"]  # a long journal is slow to walk
     return {
         path.relative_to(folder).as_posix(): path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest()
-        for path in folder.rglob("*")
+        for top in tops
+        for path in (top, *top.rglob("*"))
         if ".fishbone" not in path.parts
     }
 

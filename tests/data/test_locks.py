@@ -7,7 +7,9 @@ import threading
 import pytest
 
 from fishbone import Session
-from fishbone.data import locks
+from fishbone.data import journal, locks
+from fishbone.data.journal import swaps
+from fishbone.toolkit.names import Scope
 from tests.support import box, codes, done, parcels, read, refused, write
 
 HOST = socket.gethostname().upper()
@@ -139,3 +141,34 @@ def test_processes_that_write_one_table_lose_no_update(tmp_path, workspaces):
     running = [subprocess.Popen([*command, tmp_path / name], stdout=subprocess.PIPE, text=True) for name in workspaces]
     assert [process.communicate()[0].split() for process in running] == [["True"] * 8] * 3
     assert set(read(tmp_path, ref)["n"]) == {24}
+
+
+def test_data_that_another_process_is_swapping_in_is_not_called_broken(session, tmp_path, monkeypatch):
+    ref, is_swapping, has_failed = parcels(tmp_path, "shp"), threading.Event(), threading.Event()
+    place, find = swaps._place, Scope.find
+
+    def pause_in_mid_swap(new, live):
+        is_swapping.set()
+        has_failed.wait(30)
+        place(new, live)
+
+    def find_once_swapping(scope, *args):
+        if threading.current_thread() is not writer and not is_swapping.is_set():
+            writer.start()
+            assert is_swapping.wait(30)
+        return find(scope, *args)
+
+    def note_failure(workspace):
+        found = real_check(workspace)
+        has_failed.set()
+        return found
+
+    edit = {"layer": ref, "field": "人口", "expression": "1"}
+    writer = threading.Thread(target=Session(tmp_path, approve=True).run, args=["calculate_field"], kwargs=edit)
+    real_check = journal.is_swapping
+    monkeypatch.setattr(swaps, "_place", pause_in_mid_swap)
+    monkeypatch.setattr(Scope, "find", find_once_swapping)
+    monkeypatch.setattr(journal, "is_swapping", note_failure)
+    assert done(session, "feature_count", layer=ref, where="人口 = 1").data["count"] == 4
+    assert has_failed.is_set()
+    writer.join()

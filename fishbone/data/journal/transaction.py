@@ -203,17 +203,31 @@ def _unrecovered(workspace: Workspace) -> list[Path]:
 
 
 def _recover(workspace: Workspace) -> None:
-    work = workspace.store / "work"
-    is_swapping = any(work.glob("*.json"))
+    must_wait = any(workspace.store.glob("work/*.json"))
     with ExitStack() as held:
         try:
-            _acquire(held, workspace.store / "write.lock", _WAIT_SECONDS if is_swapping else 0)
+            _acquire(held, workspace.store / "write.lock", _WAIT_SECONDS if must_wait else 0)
         except FishBoneError:
-            if is_swapping:
+            if must_wait:
                 raise
             return
         if _settle(workspace):
             warn("recovered", "上一次写入中途被打断，数据已恢复到那一步之前。")
+
+
+def is_swapping(workspace: Workspace) -> bool:
+    return any(workspace.store.glob("work/plan-*.json"))
+
+
+def wait_for_writers(files: Iterable[Path]) -> None:
+    for lock in filter(Path.exists, map(_shared_lock, set(files))):
+        with ExitStack() as held:
+            _acquire(held, lock, _WAIT_SECONDS)
+
+
+def committed(workspace: Workspace) -> int:
+    """How many steps there are, counting one that has not been filed yet."""
+    return (workspace.store / "work" / "step.json").exists() + len(steps.numbers(workspace))
 
 
 def result_of(workspace: Workspace, call_id: str) -> dict[str, Any] | None:
