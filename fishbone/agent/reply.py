@@ -65,7 +65,7 @@ class Reply:
             if not calls:
                 raise
             text, leaked = "", []
-        if any(call.tool.strip("<>") in _PLACEHOLDERS for call in calls or leaked):
+        if any(map(_echoes_schema, calls or leaked)):
             raise wire.garbled()
         self.step.calls = calls or leaked
         for clause in _CLAUSE.findall(text.rstrip() + "\n"):
@@ -91,3 +91,9 @@ class Reply:
         self.step.thinking += text
         if text.strip() or (text and self.step.thinking.strip()):
             yield {"type": "thinking", "text": text}
+
+
+def _echoes_schema(call: Call) -> bool:
+    """Whether part of the tool's description stands where its name or a value should."""
+    is_described = (isinstance(value, dict) and {"type", "description"} <= set(value) for value in call.args.values())
+    return call.tool.strip("<>") in _PLACEHOLDERS or any(is_described)

@@ -92,8 +92,12 @@ def test_an_invented_tool_is_put_right_by_a_real_one(say):
     assert say("给道路做缓冲区", call("做缓冲 v2", layer="道路"), BUFFER, "好。", profile="api")[-1]["ok"]
 
 
-def test_a_call_named_after_a_word_of_the_schema_is_asked_for_again_under_a_schema(say, model):
-    last = say("给道路做500米缓冲区", call("object", layer="道路", distance="500米"), BUFFER, "好。")[-1]
+@pytest.mark.parametrize(
+    "echo",
+    [call("object", layer="道路", distance="500米"), call("buffer", layer={"type": "string", "description": "图层"})],
+)
+def test_a_call_that_copies_the_schema_is_asked_for_again_under_it(say, model, echo):
+    last = say("给道路做500米缓冲区", echo, BUFFER, "好。")[-1]
     assert (last["ok"], last["failed"]) == (True, [])
     assert ["format" in request for request in model.requests] == [False, True, False]
 
