@@ -102,9 +102,7 @@ class Creation(Change):
 
 def _check_free(item: Item) -> None:
     """A .dbf is no item beside its .shp, and no part of a shapefile without one. Either way it is someone's data."""
-    tables = (
-        [part for part in shapefile.parts(item.file) if part.suffix.lower() == ".dbf"] if item.format == "shp" else []
-    )
+    tables = [shapefile.sidecar(item.file, ".dbf")] if item.format == "shp" else []
     if not item.member and (taken := next(filter(Path.exists, [item.file, *tables]), None)):
         raise FishBoneError("bad_argument", f"已经有「{taken.name}」，写「{item.ref}」会把它盖掉。请换一个名称。")
 

@@ -23,9 +23,10 @@ class Undo(Change):
     def claims(self) -> list[Claim]:
         """Files are exchanged whole, so the tables in them may not be open in ArcGIS."""
         refs = {ref for step in self.steps for ref in (*step.watched, *step.touched)}
-        items = [item for ref in sorted(refs) if (item := self._find(ref))]
+        found = {ref: self._find(ref) for ref in sorted(refs)}
+        items = [item for item in found.values() if item]
         # A class that comes back is locked out by whatever would stop creating it.
-        gone = sorted({ref for step in self.steps for ref in step.touched if not self._find(ref)})
+        gone = sorted({ref for step in self.steps for ref in step.touched if not found[ref]})
         return [*map(claim_to_remove, items), *(Claim(item, "create") for ref in gone if (item := self._place(ref)))]
 
     def restore_bytes(self) -> int:

@@ -159,14 +159,14 @@ def over_budget(size: int) -> str:
 def prune(workspace: Workspace) -> None:
     """Drop the oldest restore points until the rest fit the budget. What an undo displaced goes before any of them."""
     steps, undone = _all(workspace)
-    total, lost = 0, []
+    budget, total, lost = _budget(), 0, []
     for step in sorted(steps, key=lambda step: (bool(step.undoes), -step.number)):
         before = folder_of(workspace, step.number) / "before"
         if step.number in undone or not before.exists():
             continue
-        is_too_large = step.restore_bytes > _budget()  # by itself, so it takes no others with it
+        is_too_large = step.restore_bytes > budget  # by itself, so it takes no others with it
         total += 0 if is_too_large else step.restore_bytes
-        if is_too_large or total > _budget():
+        if is_too_large or total > budget:
             shutil.rmtree(before, ignore_errors=True)
             lost += [] if step.undoes or step is steps[-1] else [step.label]
     if lost:

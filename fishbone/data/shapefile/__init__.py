@@ -2,7 +2,7 @@
 
 from fishbone.data.shapefile.dbf import short_names
 from fishbone.data.shapefile.edit import ShapefileEditor, fit_field
-from fishbone.data.shapefile.files import check_whole, is_sidecar, parts
+from fishbone.data.shapefile.files import check_whole, is_sidecar, parts, sidecar
 from fishbone.data.shapefile.schema import decimals, encoding, table_fields
 from fishbone.data.shapefile.write import write_shapefile
 
@@ -15,6 +15,7 @@ __all__ = [
     "is_sidecar",
     "parts",
     "short_names",
+    "sidecar",
     "table_fields",
     "write_shapefile",
 ]
