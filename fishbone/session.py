@@ -14,7 +14,7 @@ from fishbone.data.items import signature
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, collect_warnings, warn
 from fishbone.faults import explain
-from fishbone.maps import document
+from fishbone.maps import store
 from fishbone.result import Event, Result, failure, jsonable
 from fishbone.toolkit import Outcome, Tool
 from fishbone.toolkit.names import Scope
@@ -74,7 +74,7 @@ class Session:
     def overview(self) -> dict[str, Any]:
         """The workspace's layers and the map's, for the model and the inspector."""
         self._start()
-        shown = [layer for layer in document.load(self._workspace).layers if document.source_of(self._workspace, layer)]
+        shown = [layer for layer in store.load(self._workspace).layers if store.source_of(self._workspace, layer)]
         return {
             "path": str(self._workspace.root),
             "items": inventory.rows(self._workspace, self._workspace.top),

@@ -5,8 +5,7 @@ from datetime import datetime
 import pytest
 
 from fishbone import Session, settings
-from fishbone.tools import TOOLS
-from tests.support import PLACES, box, codes, done, files, parcels, point, read, refused, write
+from tests.support import PLACES, box, codes, done, parcels, point, read, refused, write
 
 
 def test_a_result_is_plain_json_with_the_documented_keys(session, tmp_path):
@@ -232,19 +231,3 @@ def test_reading_writes_nothing(session, tmp_path):
     done(session, "describe", path=".")
     done(session, "summarize", layer="地块")
     assert [path.name for path in tmp_path.iterdir()] == ["库.gdb"]
-
-
-@pytest.mark.parametrize("name", TOOLS)
-def test_each_tools_example_runs_on_the_demo_town_and_can_be_undone(session, tmp_path, name):
-    from fishbone import demo
-
-    demo.ensure(tmp_path)
-    (tmp_path / "点位.csv").write_text("名称,经度,纬度\n甲,114.1,32.1\n", encoding="gbk")
-    before = files(tmp_path)
-    if name == "undo":
-        done(session, "create_folder", path="成果")
-    result = done(session, name, **TOOLS[name].example[1])
-    if result.step and name != "undo":
-        assert files(tmp_path) != before
-        done(session, "undo")
-    assert files(tmp_path) == before

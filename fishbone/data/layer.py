@@ -28,6 +28,8 @@ class Layer:
     count: int
     extent: Extent | None
     _load: Callable[[Sequence[Field], bool, int | None], Features]
+    source: Source | None = None  # for a format that can hand out single rows without reading the rest
+    only: Filter | None = None  # a map layer's selection and filter. `read` obeys it; `count` and `extent` do not
 
     @property
     def name(self) -> str:
@@ -51,6 +53,8 @@ class Layer:
         where: Filter | None = None,
     ) -> Features:
         """The rows, with all stored fields or those named. The row id is a column only if it is named."""
+        if self.only and where is not self.only:
+            where = self.only & where if where else self.only
         wanted = [field for field in self.fields if field.type != "OID"]
         if fields is not None:
             wanted = list(dict.fromkeys(self.field(name) for name in fields))
@@ -94,7 +98,7 @@ def open_layer(item: Item) -> Layer:
     if geometry == "mixed":  # the layer does not say; its shapes do
         with suppress(FishBoneError):  # the attributes of a multipatch can be read and edited all the same
             geometry = geometry_of(source.read((), True, None).shapes)
-    return Layer(item, fields, geometry, crs, count, extent, load)
+    return Layer(item, fields, geometry, crs, count, extent, load, source)
 
 
 def _stored(item: Item) -> tuple[Source, tuple[Field, ...]]:

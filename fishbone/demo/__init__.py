@@ -31,7 +31,7 @@ def ensure(folder: Path) -> Path:
     from fishbone.data.workspace import Workspace
     from fishbone.data.write import write_member
     from fishbone.demo.town import build
-    from fishbone.maps import document
+    from fishbone.maps import store
 
     classes = build()
     folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def ensure(folder: Path) -> Path:
             if gdb.exists():  # another start was quicker
                 return gdb
             raise
-    with document.editing(Workspace(folder)) as shown:
+    with store.editing(Workspace(folder)) as shown:
         for name, color in _MAP_COLORS.items():
             item = file_item(GEODATABASE, gdb).inside(name, "feature_class")
             shown.add(item, classes[name].geometry).color = color

@@ -1,34 +1,103 @@
-"""The workspace's map: which layers it shows, and how."""
+"""What a map is: its layers and how they look, its view, bookmarks and marked places."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
-from filelock import FileLock
-
-from fishbone import storage
 from fishbone.data.items import Item
-from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError
 from fishbone.geo.fields import free_name
 
-FORMAT = 1
-_COLORS = ("#2f7ed8", "#f28f2c", "#3aa876", "#d9534f", "#8e6bbf", "#17a5b5", "#c9a227", "#d9669f", "#7a8b3c", "#8a6d5a")
-_DRAWING_ORDER = {"polygon": 0, "mixed": 0, "line": 1, "multipoint": 2, "point": 2}
+Extent = tuple[float, float, float, float]  # west, south, east, north
+
+COLORS = ("#2f7ed8", "#f28f2c", "#3aa876", "#d9534f", "#8e6bbf", "#17a5b5", "#c9a227", "#d9669f", "#7a8b3c", "#8a6d5a")
+_DRAWING_ORDER = {"raster": 0, "polygon": 1, "mixed": 1, "line": 2, "multipoint": 3, "point": 3}
+
+
+@dataclass
+class Theme:
+    """Colours that follow a field."""
+
+    kind: Literal["unique", "graduated", "heatmap"]
+    field: str
+    colors: list[str]
+    values: list[Any]  # one for each colour; when graduated, the classes' limits, one more than the colours
+
+
+@dataclass
+class Labels:
+    field: str
+    size: float  # pixels on screen
+    color: str
+
+
+@dataclass
+class Selection:
+    ids: str  # packed; see selection.py
+    count: int
+    version: str  # of the data when it was made
+    fingerprint: str  # of the rows, to tell after an edit whether the ids still mean them
 
 
 @dataclass
 class MapLayer:
     name: str
     source: str  # relative to the workspace
-    geometry: str
+    geometry: str  # or "raster"
     color: str
     visible: bool = True
+    is_plain: bool = True  # nobody chose the colour, so areas may be drawn paler
+    outline: str | None = None
+    size: float | None = None  # pixels: a point's diameter, or the width of a line or outline
+    transparency: int | None = None  # percent
+    theme: Theme | None = None
+    labels: Labels | None = None
+    where: str = ""  # the definition query
+    selection: Selection | None = None
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        parts = {"theme": Theme, "labels": Labels, "selection": Selection}
+        return cls(**stored | {key: part(**stored[key]) for key, part in parts.items() if stored.get(key)})
+
+
+@dataclass
+class View:
+    extent: Extent  # degrees
+    pixels: tuple[int, int] = (900, 480)  # the size of the map on the screen that last showed it
+    move: str = ""  # changes when a tool moves the view, and an open page follows
+
+
+@dataclass
+class Place:
+    """A found place, marked on the map until it is cleared or another search replaces it."""
+
+    name: str
+    lon: float
+    lat: float
+    kind: Literal["landmark", "poi"]
+    details: dict[str, Any] = field(default_factory=dict)  # by Chinese label
 
 
 @dataclass
 class MapDocument:
     layers: list[MapLayer] = field(default_factory=list)  # bottom first
+    name: str = ""  # what it was last saved or opened as
+    view: View | None = None
+    basemap: str = "vector"
+    bookmarks: dict[str, Extent] = field(default_factory=dict)
+    places: list[Place] = field(default_factory=list)
+    refreshed: int = 0  # counts the requests to draw everything anew
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        parts: dict[str, Any] = {
+            "layers": [MapLayer.from_stored(layer) for layer in stored["layers"]],
+            "view": View(**stored["view"]) if stored.get("view") else None,
+            "places": [Place(**place) for place in stored.get("places", [])],
+        }
+        return cls(**stored | parts)
+
+    def named(self, name: str) -> MapLayer | None:
+        return next((layer for layer in self.layers if layer.name.casefold() == name.casefold()), None)
 
     def add(self, item: Item, geometry: str, name: str | None = None) -> MapLayer:
         """Show the item, above the layers of its own kind of shape and below those it would hide."""
@@ -38,48 +107,7 @@ class MapDocument:
             return same
         used = [layer.color for layer in self.layers]
         name = free_name(name or item.name, (layer.name for layer in self.layers))
-        layer = MapLayer(name, item.ref, geometry, min(_COLORS, key=used.count))
+        layer = MapLayer(name, item.ref, geometry, min(COLORS, key=used.count))
         below = sum(_DRAWING_ORDER[other.geometry] <= _DRAWING_ORDER[geometry] for other in self.layers)
         self.layers.insert(below, layer)
         return layer
-
-
-def load(workspace: Workspace) -> MapDocument:
-    stored = storage.load(workspace.store / "map.json", version=FORMAT) or {"layers": []}
-    try:
-        return MapDocument([MapLayer(**layer) for layer in stored["layers"]])
-    except (KeyError, TypeError) as error:
-        raise storage.damaged(workspace.store / "map.json") from error
-
-
-@contextmanager
-def editing(workspace: Workspace) -> Iterator[MapDocument]:
-    workspace.store.mkdir(exist_ok=True)
-    with FileLock(workspace.store / "map.lock"):
-        document = load(workspace)
-        yield document
-        storage.save(workspace.store / "map.json", asdict(document), version=FORMAT)
-
-
-def show(workspace: Workspace, item: Item, geometry: str, name: str | None = None) -> MapLayer:
-    with editing(workspace) as document:
-        # A layer whose data is gone is kept, so that undo brings it back, until its name is wanted.
-        wanted = (name or item.name).casefold()
-        document.layers = [
-            layer for layer in document.layers if layer.name.casefold() != wanted or source_of(workspace, layer)
-        ]
-        return document.add(item, geometry, name)
-
-
-def source_of(workspace: Workspace, layer: MapLayer) -> Item | None:
-    """The layer's data, or None while it is missing."""
-    try:
-        return workspace.at(workspace.split(layer.source))
-    except FishBoneError:
-        return None
-
-
-def find(workspace: Workspace, name: str) -> Item | None:
-    """The data of the map layer with this name."""
-    layer = next((layer for layer in load(workspace).layers if layer.name.casefold() == name.casefold()), None)
-    return source_of(workspace, layer) if layer else None

@@ -6,14 +6,14 @@ from typing import Any
 
 from fishbone.data.items import signature
 from fishbone.data.workspace import Workspace
-from fishbone.maps import document
+from fishbone.maps import store
 
 
 def layers(workspace: Workspace) -> list[dict[str, Any]]:
     """The map's layers whose data exists, bottom first."""
     found = []
-    for layer in document.load(workspace).layers:
-        if item := document.source_of(workspace, layer):
+    for layer in store.load(workspace).layers:
+        if item := store.source_of(workspace, layer):
             version = hashlib.sha256(ascii((item.file, item.ref, signature(item))).encode()).hexdigest()[:16]
             found.append({**asdict(layer), "version": version})
     return found

@@ -62,6 +62,7 @@ class Tool:
     keywords: tuple[str, ...]
     example: tuple[str, dict[str, Any]]  # a sentence about the demo town, and the arguments that it means
     body: Callable[..., Outcome]
+    headings: Mapping[str, str]  # the Chinese headings of its rows, if their keys are not the user's field names
 
     def schema(self) -> dict[str, Any]:
         """JSON Schema of the arguments."""
@@ -118,7 +119,13 @@ class Tool:
 
 
 def tool(
-    title: str, effect: Effect, *, keywords: str, example: tuple[str, dict[str, Any]], aliases: str = ""
+    title: str,
+    effect: Effect,
+    *,
+    keywords: str,
+    example: tuple[str, dict[str, Any]],
+    aliases: str = "",
+    headings: Mapping[str, str] | None = None,
 ) -> Callable[[Callable[..., Outcome]], Tool]:
     """Declare a tool. Its Chinese docstring is what users and models read.
 
@@ -131,7 +138,7 @@ def tool(
         params = tuple(_param(parameter) for parameter in declared if parameter.name != "workspace")
         description = " ".join(inspect.cleandoc(body.__doc__ or "").split())
         names = tuple(aliases.split()), tuple(keywords.split())
-        return Tool(body.__name__, title, description, effect, params, *names, example, body)
+        return Tool(body.__name__, title, description, effect, params, *names, example, body, headings or {})
 
     return declare
 

@@ -15,7 +15,7 @@ from fishbone.geo.fields import find_field
 from fishbone.geo.shapes import make_usable
 from fishbone.geo.statistics import Statistic, parse_statistics
 from fishbone.geo.where import Filter, parse_where
-from fishbone.maps import document
+from fishbone.maps import store
 from fishbone.toolkit.values import Kind
 
 SPATIAL = ("point", "multipoint", "line", "polygon", "mixed")
@@ -33,7 +33,7 @@ class Scope:
 
     def find(self, text: str, kinds: tuple[str, ...] = ()) -> Item:
         name = text.strip("「」“”\"'")
-        item = document.find(self.workspace, name)
+        item = store.find(self.workspace, name)
         if item and (hidden := self.workspace.namesakes(name, item, ("feature_class",))):
             others = listing(other.ref for other in hidden)
             warn("map_layer_used", f"「{name}」用的是地图上的 {item.ref}。同名的还有 {others}，要用它请写完整路径。")

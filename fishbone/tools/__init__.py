@@ -7,18 +7,47 @@ from fishbone import arcgis
 from fishbone.errors import FishBoneError, excerpt, listing
 from fishbone.toolkit import Tool
 from fishbone.toolkit.values import plain
-from fishbone.tools import analysis, editing, fields, map_layers, reading, tables, workspace
+from fishbone.tools import (
+    analysis,
+    coordinates,
+    editing,
+    exchange,
+    fields,
+    geometry,
+    map_layers,
+    map_selection,
+    map_symbols,
+    map_views,
+    network,
+    overlays,
+    places,
+    printing,
+    quality,
+    raster_vector,
+    rasters,
+    reading,
+    splitting,
+    tables,
+    terrain,
+    workspace,
+)
 
 FAMILIES: dict[str, list[Tool]] = {
-    label: [value for value in vars(module).values() if isinstance(value, Tool)]
-    for label, module in {
-        "空间分析": analysis,
-        "查询统计": reading,
-        "汇总与转换": tables,
-        "编辑记录": editing,
-        "字段": fields,
-        "工作空间": workspace,
-        "地图": map_layers,
+    label: [value for module in modules for value in vars(module).values() if isinstance(value, Tool)]
+    for label, modules in {
+        "空间分析": (analysis, overlays, network),
+        "图形处理": (geometry,),
+        "拆分与批量": (splitting,),
+        "坐标系与质检": (coordinates, quality),
+        "栅格": (terrain, rasters, raster_vector),
+        "查询统计": (reading,),
+        "汇总与转换": (tables, exchange),
+        "编辑记录": (editing,),
+        "字段": (fields,),
+        "工作空间": (workspace,),
+        "地图": (map_layers, map_symbols, map_selection, map_views),
+        "地名": (places,),
+        "出图": (printing,),
     }.items()
 }
 TOOLS: dict[str, Tool] = {tool.name: tool for family in FAMILIES.values() for tool in family}

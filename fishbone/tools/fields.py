@@ -21,6 +21,14 @@ _MAX_ALIAS = 255
     aliases="Field_Edit",
     keywords="字段 哪些列 表结构 表头",
     example=("地块有哪些字段？", {"layer": "地块"}),
+    headings={
+        "name": "名称",
+        "alias": "别名",
+        "type": "类型",
+        "length": "长度",
+        "nullable": "可为空",
+        "domain": "属性域",
+    },
 )
 def list_fields(layer: Annotated[Layer, LayerName("图层")]) -> Outcome:
     """列出图层的字段名、别名、类型和长度。"""

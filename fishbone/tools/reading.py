@@ -74,6 +74,7 @@ def field_statistics(
     "read",
     keywords="哪些值 取值 种类 几种 几类 哪些类 类别 去重",
     example=("地块有哪些地类？", {"layer": "地块", "field": "地类"}),
+    headings={"value": "值", "count": "记录数"},
 )
 def unique_values(
     layer: Annotated[Layer, LayerName("图层")],

@@ -1,26 +1,21 @@
-"""Summing up, joining and converting: tools that read layers and write a new table or layer."""
+"""Summing up and joining: tools that read layers and write a new table or layer."""
 
-import re
-from dataclasses import replace
 from typing import Annotated, get_args
 
 import numpy as np
-from pyproj import CRS
 
 from fishbone.data.changes import WriteLayer
 from fishbone.data.layer import Layer
 from fishbone.data.targets import Target
-from fishbone.data.write import without_kept_measures
 from fishbone.errors import FishBoneError, listing
-from fishbone.geo import matching, points, summary
-from fishbone.geo.crs import check_crs, crs_label, project, same_crs
+from fishbone.geo import matching, summary
+from fishbone.geo.crs import check_crs
 from fishbone.geo.fields import Field, free_name
 from fishbone.geo.measure import LABELS, choose_method
 from fishbone.geo.statistics import Statistic
 from fishbone.geo.units import Kind, Unit, find_unit
 from fishbone.geo.where import Filter
 from fishbone.toolkit import (
-    Crs,
     FieldName,
     Flag,
     Integer,
@@ -28,13 +23,11 @@ from fishbone.toolkit import (
     Outcome,
     Output,
     Statistics,
-    Text,
     UnitName,
     Where,
     tool,
 )
 from fishbone.tools.common import METHOD, number, records, saved
-from fishbone.tools.picking import MEASURES, exact_name, pick_rows
 from fishbone.tools.reading import MAX_ROWS
 
 _NATURAL_MEASURE = {"polygon": "@area", "line": "@length"}
@@ -182,67 +175,6 @@ def find_duplicates(
     return Outcome(f"{message}每组留第一条，{kept.message}", data, rows, kept.change)
 
 
-@tool(
-    "导出",
-    "create",
-    aliases="Select",
-    keywords="另存 存成 存为 导成 转成 转换 提取 筛选 挑出 单独 shp excel csv geojson gpkg",
-    example=("把学校导出成Excel", {"layer": "学校", "output": "学校.xlsx"}),
-)
-def export(
-    layer: Annotated[Layer, LayerName("图层")],
-    output: Annotated[Target, Output()],
-    where: Annotated[Filter | None, Where()] = None,
-    fields: Annotated[
-        list[str] | None, FieldName("要导出的字段", hint="改名写成 旧:新", many=True, may_be_new=True)
-    ] = None,
-    sort: Annotated[list[str] | None, Text("排序", hint="如 人口:desc", many=True)] = None,
-    crs: Annotated[CRS | None, Crs("转换到坐标系", hint="如 4490、4548")] = None,
-) -> Outcome:
-    """把图层或其中满足属性条件的记录另存一份，格式由扩展名决定。"""
-    new_names = dict(_renaming(layer, item) for item in fields or [])
-    if len({name.casefold() for name in new_names.values()}) < len(fields or []):
-        raise FishBoneError("bad_argument", "要导出的字段有重复，或改名后重名。请改成各不相同。")
-    has_shapes = output.item.format not in ("csv", "xlsx")
-    features, note = pick_rows(layer, list(new_names) or None, has_shapes, where, sort)
-    if new_names:
-        # A measure that is asked for by name is wanted as it is, whatever the output keeps up itself.
-        chosen = tuple(
-            replace(one, name=new_names[one.name], editable=one.editable or new_names[one.name] != one.name)
-            for one in features.fields
-        )
-        features = replace(features, fields=chosen, table=features.table.rename(columns=new_names))
-    if crs and has_shapes and layer.geometry != "none" and not same_crs(features.crs, crs):
-        features = without_kept_measures(project(features, crs))
-        note += f"坐标系已转换为 {crs_label(crs)}。"
-    return saved(features, output, note, if_empty="没有记录满足条件" if where else "图层里没有记录")
-
-
-@tool(
-    "表格转点",
-    "create",
-    keywords="转点 转成点 展点 经纬度 坐标 xy 高程点 dat",
-    example=("把点位.csv按经纬度转成点", {"layer": "点位.csv"}),
-)
-def table_to_points(
-    layer: Annotated[Layer, LayerName("表格", hint="CSV、Excel、CASS 的 dat 或 GPX")],
-    x: Annotated[str | None, FieldName("经度或东坐标列", hint="不填则自动识别")] = None,
-    y: Annotated[str | None, FieldName("纬度或北坐标列")] = None,
-    z: Annotated[str | None, FieldName("高程列")] = None,
-    wkt: Annotated[str | None, FieldName("WKT 图形列")] = None,
-    crs: Annotated[CRS | None, Crs("坐标所用的坐标系", hint="如 4490、4548")] = None,
-    *,
-    output: Annotated[Target, Output(suffix="点")],
-) -> Outcome:
-    """按坐标列把表格变成点图层，支持度分秒。"""
-    table = layer.read()
-    if layer.item.format == "gpx":
-        made, note = project(table, crs) if crs else table, "GPX 的坐标是 WGS84 经纬度。"
-    else:
-        made, note = points.table_to_points(table, x=x, y=y, z=z, wkt=wkt, crs=crs)
-    return saved(made, output, note, if_empty="表格里没有记录")
-
-
 def _units(asked: list[Unit], kinds: list[str]) -> list[Unit]:
     """The units asked for, and metres or square metres for a measure that has none."""
     if unused := [unit.label for unit in asked if unit.kind not in kinds]:
@@ -254,11 +186,3 @@ def _units(asked: list[Unit], kinds: list[str]) -> list[Unit]:
     defaults = [find_unit("m2", "area"), find_unit("m", "length")]
     given = {unit.kind for unit in asked}
     return [*dict.fromkeys(asked), *(unit for unit in defaults if unit.kind in kinds and unit.kind not in given)]
-
-
-def _renaming(layer: Layer, item: str) -> tuple[str, str]:
-    """The exact name of a field, and its name in the output."""
-    is_field = any(field.name == item for field in layer.fields)
-    old, *new = [item] if is_field else map(str.strip, re.split("[:：]", item, maxsplit=1))
-    name = exact_name(layer, old)
-    return name, (new[0] if new and new[0] else name.removeprefix("@") if name in MEASURES else name)

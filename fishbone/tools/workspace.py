@@ -51,6 +51,7 @@ def get_workspace(workspace: Workspace) -> Outcome:
     aliases="list_files_in_workspace Tree_List",
     keywords="文件 目录 文件夹里 有什么",
     example=("工作空间里有哪些文件？", {}),
+    headings={"path": "路径", "kind": "类别"},
 )
 def list_files(
     workspace: Workspace,
@@ -77,6 +78,7 @@ def list_files(
     aliases="Describe_GDB layer_info",
     keywords="有什么 都有 哪些图层 坐标系 范围 概况 结构 信息 描述 库里",
     example=("看看城区.gdb里都有什么", {"path": "城区.gdb"}),
+    headings={"name": "名称", "kind": "类别", "geometry": "图形", "count": "记录数", "crs": "坐标系"},
 )
 def describe(workspace: Workspace, path: Annotated[Item, PathName("数据", hint="图层、地理数据库或文件夹")]) -> Outcome:
     """列出图层的图形类型、条数、坐标系、范围和字段。"""

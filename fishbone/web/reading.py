@@ -13,7 +13,7 @@ from fishbone.data.layer import Layer, open_layer
 from fishbone.data.workspace import Workspace
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
-from fishbone.maps import document, drawing, scene
+from fishbone.maps import drawing, scene, store
 from fishbone.result import jsonable
 from fishbone.session import Session
 from fishbone.web.markup import is_shape_size
@@ -80,19 +80,19 @@ def show(root: Path, sources: Sequence[str]) -> None:
     workspace = Workspace(root)
     for item in (workspace.at(workspace.split(source)) for source in sources):
         if item and item.kind in LAYER_KINDS and (geometry := open_layer(item).geometry) != "none":
-            on_map = next((layer.name for layer in document.load(workspace).layers if layer.source == item.ref), None)
-            document.show(workspace, item, geometry, on_map)
+            on_map = next((layer.name for layer in store.load(workspace).layers if layer.source == item.ref), None)
+            store.show(workspace, item, geometry, on_map)
 
 
 def set_visible(root: Path, name: str, visible: bool) -> None:
-    with document.editing(Workspace(root)) as opened:
+    with store.editing(Workspace(root)) as opened:
         for layer in opened.layers:
             if layer.name == name:
                 layer.visible = visible
 
 
 def remove(root: Path, name: str) -> None:
-    with document.editing(Workspace(root)) as opened:
+    with store.editing(Workspace(root)) as opened:
         opened.layers = [layer for layer in opened.layers if layer.name != name]
 
 

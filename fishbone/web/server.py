@@ -23,7 +23,7 @@ def build(office: Office, port: int) -> Gate:
         page.build(office),
         "/",
         theme=page.THEME,
-        css_paths=[STATIC / "page.css", STATIC / "panels.css"],
+        css_paths=[STATIC / name for name in ("page.css", "panels.css", "table.css")],
         favicon_path=str(STATIC / "icon.svg"),
         footer_links=[],
         show_error=False,

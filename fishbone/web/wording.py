@@ -29,21 +29,6 @@ TYPE_LABELS = {
 # Tools accept each of these Chinese words in place of the English one.
 _KEYWORDS = TYPE_LABELS | {name: words.split()[0] for name, words in FUNCTIONS.items()} | {"desc": "降序"}
 
-# The columns shown for tools whose rows have FishBone's own keys. Other tools' keys are the user's field names.
-_HEADINGS = {
-    "describe": {"name": "名称", "kind": "类别", "geometry": "图形", "count": "记录数", "crs": "坐标系"},
-    "list_files": {"path": "路径", "kind": "类别"},
-    "list_layers": {"name": "名称", "geometry": "图形", "visible": "显示", "path": "数据"},
-    "list_fields": {
-        "name": "名称",
-        "alias": "别名",
-        "type": "类型",
-        "length": "长度",
-        "nullable": "可为空",
-        "domain": "属性域",
-    },
-    "unique_values": {"value": "值", "count": "记录数"},
-}
 _VALUES: dict[str, Mapping[Any, str]] = {
     "kind": KIND_LABELS,
     "geometry": GEOMETRY_LABELS,
@@ -68,7 +53,7 @@ def rows(result: Mapping[str, Any]) -> list[dict[str, Any]]:
     found = result.get("rows") or []
     if found and result.get("tool") == "summarize":
         return [_summary_row(row, result["data"]["totals"]) for row in found]
-    if not (headings := _HEADINGS.get(result.get("tool", ""))):
+    if not found or not (headings := TOOLS[result["tool"]].headings):
         return found
     return [{label: _VALUES.get(key, {}).get(row[key], row[key]) for key, label in headings.items()} for row in found]
 

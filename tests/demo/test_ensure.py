@@ -9,7 +9,7 @@ import pytest
 from fishbone import demo
 from fishbone.data import write
 from fishbone.data.workspace import Workspace
-from fishbone.maps import document
+from fishbone.maps import store
 
 
 def test_the_town_is_written_and_shown(tmp_path):
@@ -22,7 +22,7 @@ def test_the_town_is_written_and_shown(tmp_path):
     assert schools.crs.to_epsg() == 4547
     assert any(name in demo.EXAMPLES[-1] for name in schools["名称"])
     workspace = Workspace(folder)
-    shown = [document.source_of(workspace, layer).name for layer in document.load(workspace).layers]
+    shown = [store.source_of(workspace, layer).name for layer in store.load(workspace).layers]
     assert shown[-3:] == ["河流", "道路", "学校"]
 
 

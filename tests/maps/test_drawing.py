@@ -7,7 +7,7 @@ import shapely
 
 from fishbone.data.layer import open_layer
 from fishbone.data.workspace import Workspace
-from fishbone.maps import document, drawing, scene
+from fishbone.maps import drawing, scene, store
 
 pytestmark = pytest.mark.filterwarnings("ignore:'crs' was not provided")
 
@@ -77,7 +77,7 @@ def test_an_empty_layer_draws_nothing(layer):
 
 def test_the_scene_follows_the_data(layer, tmp_path):
     workspace = Workspace(tmp_path)
-    document.show(workspace, layer([shapely.Point(114, 30)], 4490).item, "point")
+    store.show(workspace, layer([shapely.Point(114, 30)], 4490).item, "point")
     first = scene.layers(workspace)
     assert scene.layers(workspace) == first
     layer([shapely.Point(114, 30)] * 2, 4490)

@@ -18,6 +18,13 @@ class Filter:
     needs_shapes: bool
     mask: Callable[[Features], np.ndarray]  # true for each row that meets the condition
 
+    def __and__(self, other: "Filter") -> "Filter":
+        names = tuple(dict.fromkeys((*self.field_names, *other.field_names)))
+        needs_shapes = self.needs_shapes or other.needs_shapes
+        return Filter(
+            f"{self.text}，且 {other.text}", names, needs_shapes, lambda rows: self.mask(rows) & other.mask(rows)
+        )
+
 
 def parse_where(text: str, fields: Sequence[Field], layer_name: str) -> Filter:
     """The filter that `text` spells. Whatever is wrong with it is refused here, before any row is read."""

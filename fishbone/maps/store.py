@@ -1,0 +1,91 @@
+"""Where a workspace keeps its current map and the saved ones."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from fishbone import storage
+from fishbone.data.items import Item, signature
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError
+from fishbone.maps.document import Extent, MapDocument, MapLayer, View
+
+FORMAT = 1
+
+
+def load(workspace: Workspace) -> MapDocument:
+    return _read(workspace.store / "map.json")
+
+
+@contextmanager
+def editing(workspace: Workspace) -> Iterator[MapDocument]:
+    workspace.store.mkdir(exist_ok=True)
+    with FileLock(workspace.store / "map.lock"):
+        document = load(workspace)
+        yield document
+        storage.save(workspace.store / "map.json", asdict(document), version=FORMAT)
+
+
+def saved(workspace: Workspace) -> list[MapDocument]:
+    return sorted(map(_read, workspace.store.glob("maps/*.json")), key=lambda document: document.name)
+
+
+def find_saved(workspace: Workspace, name: str) -> MapDocument | None:
+    file = _file_of(workspace, name)
+    return _read(file) if file.exists() else None
+
+
+def save_as(workspace: Workspace, document: MapDocument, name: str) -> None:
+    storage.save(_file_of(workspace, name), asdict(replace(document, name=name)), version=FORMAT)
+
+
+def look_at(document: MapDocument, extent: Extent) -> None:
+    """Move the view, on open pages too."""
+    document.view = replace(document.view or View(extent), extent=extent, move=secrets.token_hex(8))
+
+
+def show(workspace: Workspace, item: Item, geometry: str, name: str | None = None) -> MapLayer:
+    with editing(workspace) as document:
+        # A layer whose data is gone is kept, so that undo brings it back. Data of its name takes its place and looks.
+        lost = document.named(name or item.name)
+        if lost and lost.source != item.ref and not source_of(workspace, lost):
+            if lost.geometry == geometry:
+                lost.source, name = item.ref, lost.name
+            else:
+                document.layers.remove(lost)
+        return document.add(item, geometry, name)
+
+
+def source_of(workspace: Workspace, layer: MapLayer) -> Item | None:
+    """The layer's data, or None while it is missing."""
+    try:
+        return workspace.at(workspace.split(layer.source))
+    except FishBoneError:
+        return None
+
+
+def version_of(item: Item) -> str:
+    """Differs once the item's data has changed."""
+    return hashlib.sha256(ascii((item.file, item.ref, signature(item))).encode()).hexdigest()[:16]
+
+
+def find(workspace: Workspace, name: str) -> Item | None:
+    """The data of the map layer with this name."""
+    layer = load(workspace).named(name)
+    return source_of(workspace, layer) if layer else None
+
+
+def _file_of(workspace: Workspace, name: str) -> Path:
+    return workspace.store / "maps" / f"{hashlib.sha256(name.casefold().encode()).hexdigest()[:16]}.json"
+
+
+def _read(file: Path) -> MapDocument:
+    try:
+        return MapDocument.from_stored(storage.load(file, version=FORMAT) or {"layers": []})
+    except (KeyError, TypeError) as error:
+        raise storage.damaged(file) from error

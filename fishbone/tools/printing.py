@@ -1,0 +1,1 @@
+"""Pictures to hand in: maps and charts."""

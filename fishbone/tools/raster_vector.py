@@ -1,0 +1,1 @@
+"""Between rasters and features."""

@@ -1,0 +1,1 @@
+"""One call, many outputs."""

@@ -1,0 +1,1 @@
+"""Surfaces: slope, contours and what can be seen."""
