@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
 import platformdirs
@@ -19,6 +20,9 @@ DEFAULTS = {
     "TIANDITU_KEY": "",
     "TIANDITU_BASE_URL": "",
     "TIANDITU_APPROVAL_NUMBER": "GS(2025)1508号",
+    "FISHBONE_BASEMAPS": "",
+    "AMAP_BASE_URL": "",
+    "OSM_BASE_URL": "",
     "ARCGIS_PYTHON": "",
     "FISHBONE_MODEL": "local",
     "FISHBONE_APPROVAL": "risky",
@@ -34,6 +38,11 @@ def home() -> Path:
 
 def get(name: str) -> str:
     return _outside(name) or _saved().get(name) or DEFAULTS[name]
+
+
+def words(name: str) -> list[str]:
+    """A setting that lists several choices."""
+    return re.findall(r"\w+", get(name).lower())
 
 
 def is_fixed(name: str) -> bool:

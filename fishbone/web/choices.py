@@ -14,6 +14,7 @@ LABELS = {
     "DEEPSEEK_MODEL": "API 模型名称",
     "DEEPSEEK_API_KEY": "API 密钥",
     "TIANDITU_KEY": "天地图密钥",
+    "FISHBONE_BASEMAPS": "其他底图",
     "FISHBONE_APPROVAL": "何时需要确认",
 }
 KEYS = ("DEEPSEEK_API_KEY", "TIANDITU_KEY")

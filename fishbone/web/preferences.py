@@ -5,6 +5,7 @@ from typing import Any
 import gradio as gr
 
 from fishbone import settings
+from fishbone.maps.basemaps import PROVIDERS
 from fishbone.session import APPROVAL_LEVELS, ENGINES
 from fishbone.web import choices
 from fishbone.web.markup import tag
@@ -14,8 +15,11 @@ from fishbone.web.wiring import Wiring
 _SECTIONS = {
     "本地模型（Ollama）": ("OLLAMA_BASE_URL", "OLLAMA_MODEL"),
     "API 模型（DeepSeek 或其他兼容 OpenAI 的服务）": ("DEEPSEEK_BASE_URL", "DEEPSEEK_MODEL", "DEEPSEEK_API_KEY"),
-    "底图（在天地图官网申请「服务端」密钥）": ("TIANDITU_KEY",),
+    "底图和地点搜索（在天地图官网申请「服务端」密钥）": ("TIANDITU_KEY",),
 }
+_BASE_MAPS = "FISHBONE_BASEMAPS"
+_OPT_IN = [(PROVIDERS["amap"], "amap"), (PROVIDERS["osm"], "osm")]
+_OPT_IN_CAUTION = "不需要密钥，只供参考：高德没有授权这样使用，OpenStreetMap 没有审图号。正式出图请用天地图。"
 
 
 def build(wiring: Wiring, tab: gr.Tab) -> None:
@@ -26,6 +30,7 @@ def build(wiring: Wiring, tab: gr.Tab) -> None:
             for name in names:
                 kind: Any = "password" if name in choices.KEYS else "text"
                 boxes[name] = gr.Textbox(label=choices.LABELS[name], type=kind, max_lines=1, elem_id=f"fb-{name}")
+        boxes[_BASE_MAPS] = gr.CheckboxGroup(_OPT_IN, label=choices.LABELS[_BASE_MAPS], elem_id=f"fb-{_BASE_MAPS}")
         gr.HTML(tag("h3.fb-section", "执行"))
         name = "FISHBONE_APPROVAL"
         boxes[name] = gr.Dropdown(_pairs(APPROVAL_LEVELS), label=choices.LABELS[name], elem_id=f"fb-{name}")
@@ -43,8 +48,9 @@ def build(wiring: Wiring, tab: gr.Tab) -> None:
         visitor.office.in_background(visitor.office.check_model)
         return current(visitor) | wiring.notice(message)
 
-    def store(visitor: Visitor, chosen_engine: str, *values: str | None) -> dict[Any, Any]:
-        message = choices.save({name: value or "" for name, value in zip(boxes, values, strict=True)})
+    def store(visitor: Visitor, chosen_engine: str, *values: str | list[str] | None) -> dict[Any, Any]:
+        texts = [",".join(value) if isinstance(value, list) else value or "" for value in values]
+        message = choices.save(dict(zip(boxes, texts, strict=True)))
         visitor.office.engine = chosen_engine
         return applied(visitor, message)
 
@@ -64,6 +70,9 @@ def _shown(name: str) -> Any:
     state: dict[str, Any] = {"interactive": not is_fixed, "info": info}
     if name in choices.KEYS:
         return gr.update(value="", placeholder="已保存，留空则不变" if settings.get(name) else "还没有填写", **state)
+    if name == _BASE_MAPS:
+        ticked = [provider for _, provider in _OPT_IN if provider in settings.words(name)]
+        return gr.update(value=ticked, **state | {"info": _OPT_IN_CAUTION + info})
     return gr.update(value=settings.get(name), **state)
 
 

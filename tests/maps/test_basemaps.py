@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fishbone.errors import FishBoneError
-from fishbone.maps.tianditu import Tiles, media_type
+from fishbone.maps.basemaps import Tiles, media_type
 from tests.maps.mock_tianditu import KEY, MockTianditu, picture
 
 
