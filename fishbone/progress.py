@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Listener = Callable[[dict[str, Any]], None]
+
 _QUIET_SECONDS = 0.3
-_listener: ContextVar[Callable[[dict[str, Any]], None] | None] = ContextVar("listener", default=None)
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
 
 
 @contextmanager
-def listening(listener: Callable[[dict[str, Any]], None]) -> Iterator[None]:
+def listening(listener: Listener) -> Iterator[None]:
     """Pass the progress events of the work inside to `listener`."""
     token = _listener.set(listener)
     try:
@@ -21,13 +23,24 @@ def listening(listener: Callable[[dict[str, Any]], None]) -> Iterator[None]:
         _listener.reset(token)
 
 
+def of_tool(name: str) -> AbstractContextManager[None]:
+    """The events of the work inside carry this tool's name."""
+    listener = _listener.get()
+    return listening(lambda event: listener(event | {"tool": name}))
+
+
+def of_part(label: str) -> AbstractContextManager[None]:
+    """The messages of the work inside say which part of a larger job they are about."""
+    listener = _listener.get()
+    return listening(lambda event: listener(event | {"message": f"{label}：{event['message']}"}))
+
+
 def tracked(items: Sequence[T], doing: str) -> Iterator[T]:
     """The items, with a report every so often. `doing` is Chinese, such as 正在计算坡度."""
     last = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - last > _QUIET_SECONDS and (listener := _listener.get()):
-            listener(
-                {"type": "progress", "message": f"{doing} {done / len(items):.0%}", "done": done, "total": len(items)}
-            )
+        if time.monotonic() - last > _QUIET_SECONDS:
+            message = f"{doing} {done * 100 // len(items)}%"
+            _listener.get()({"type": "progress", "message": message, "done": done, "total": len(items)})
             last = time.monotonic()
         yield item

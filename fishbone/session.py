@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from fishbone import arcgis, settings
+from fishbone import arcgis, progress, settings
 from fishbone.data import inventory, journal, locks
 from fishbone.data.changes import Change
 from fishbone.data.items import signature
@@ -24,6 +24,7 @@ Approver = Callable[[dict[str, Any]], bool]
 
 APPROVAL_LEVELS = {"always": "每次写入都确认", "risky": "修改、删除或覆盖时确认", "never": "从不确认"}
 ENGINES = {"auto": "自动", "open": "内置", "arcgis": "ArcGIS"}
+WRITING = "正在写入"
 _ATTEMPTS = 20
 
 
@@ -55,12 +56,15 @@ class Session:
         return Result(**last["result"])
 
     def call(self, tool: str, args: Mapping[str, Any], *, call_id: str = "") -> Iterator[Event]:
-        """Run one tool, yielding tool_start, then progress and confirm events, and last tool_end."""
+        """Run one tool, yielding tool_start, then progress and confirm events, and last tool_end.
+
+        How far a long stage has come cannot be yielded from inside it, and goes to `progress.listening`.
+        """
         call = _Call(self, str(tool), args, call_id)
         steps = call.steps()
         while True:
             # Warnings are collected only while this call runs, since its caller may run others between events.
-            with collect_warnings(call.warnings):
+            with collect_warnings(call.warnings), progress.of_tool(call.name):
                 event = next(steps, None)
             if event is None:
                 return
@@ -106,6 +110,7 @@ class _Call:
             yield {"type": "tool_start", "tool": self.name, "title": self.name, "args": jsonable(self.args)}
             yield {"type": "tool_end", "result": failure(self.name, error.code, error.message).to_dict()}
             return
+        self.name = tool.name
         yield {"type": "tool_start", "tool": tool.name, "title": tool.title, "args": jsonable(self.args)}
         try:
             result = yield from self._run(tool)
@@ -153,7 +158,7 @@ class _Call:
                 scope.note(claim.item)
                 locks.check(claim.item, claim.need)
         yield from self._get_approval(tool, change, scope)
-        yield {"type": "progress", "tool": tool.name, "message": "正在写入"}
+        yield {"type": "progress", "tool": tool.name, "message": WRITING}
         with journal.transaction(self.workspace, [claim.item.file for claim in claims]) as transaction:
             _check_unchanged(scope)
             for claim in claims:
@@ -213,13 +218,12 @@ class _Call:
 @contextmanager
 def _reading(scope: Scope) -> Iterator[None]:
     """Readers take no lock, so data that another process is swapping in can look broken or missing for a moment."""
-    committed = journal.committed(scope.workspace)
+    was_disturbed = journal.watch(scope.workspace)
     try:
         yield
     except Exception as error:
-        if journal.is_swapping(scope.workspace) or journal.committed(scope.workspace) != committed:
+        if was_disturbed(item.file for item in scope.seen):
             raise journal.DataChanged from error
-        journal.wait_for_writers(item.file for item in scope.seen)  # from a workspace around or inside this one
         _check_unchanged(scope)
         raise
 

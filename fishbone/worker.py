@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from fishbone import progress
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event, Result, failure
@@ -158,8 +159,10 @@ def _serve(pipe: Any) -> None:
                 pipe.send(_attempt(*request))
                 continue
             workspace, engine, tool, args, call_id = request
-            for event in Session(workspace, lambda _: pipe.recv(), engine=engine).call(tool, args, call_id=call_id):
-                pipe.send(event)
+            session = Session(workspace, lambda _: pipe.recv(), engine=engine)
+            with progress.listening(pipe.send):
+                for event in session.call(tool, args, call_id=call_id):
+                    pipe.send(event)
 
 
 def _end_with_parent() -> None:

@@ -4,16 +4,18 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fishbone import progress
 from fishbone.cli import terminal
 from fishbone.errors import FishBoneError, excerpt
-from fishbone.result import failure
+from fishbone.result import Event, failure
 from fishbone.startup import loading_libraries
 
 if TYPE_CHECKING:
-    from fishbone.session import Session
+    from fishbone.cli.stopping import StoppableSession
 
 
 def serve(options: Namespace) -> int:
@@ -52,17 +54,20 @@ def ask(options: Namespace) -> int:
     from fishbone import agent
     from fishbone.agent import profiles
 
+    show = terminal.show_json if options.json else terminal.show_event
+    stopped = _error_event("cancelled", "已停止。")
     try:
         profile = profiles.load(options.model) if options.model else profiles.current()
+        session = _session(options)
+        with progress.listening(show), session.ending_if_stuck(lambda: show(stopped)):
+            for event in agent.ask(options.sentence, session, agent.Conversation(), profile, session.stop):
+                show(event)
+        return 0 if event["type"] == "done" and event["ok"] else 1
     except FishBoneError as error:
-        events: Any = [{"type": "error", "code": error.code, "message": error.message, "succeeded": [], "failed": []}]
-    else:
-        events = agent.ask(options.sentence, _session(options), agent.Conversation(), profile)
-    is_ok = False
-    for event in events:
-        (terminal.show_json if options.json else terminal.show_event)(event)
-        is_ok = event["type"] == "done" and event["ok"]
-    return 0 if is_ok else 1
+        show(_error_event(error.code, error.message))
+    except KeyboardInterrupt:
+        show(stopped)
+    return 1
 
 
 def tools(options: Namespace) -> int:
@@ -123,18 +128,26 @@ def doctor(options: Namespace) -> int:
     return 0 if is_ok else 1
 
 
-def _session(options: Namespace) -> "Session":
+def _session(options: Namespace) -> "StoppableSession":
     with loading_libraries():
-        from fishbone.session import Session
+        from fishbone.cli.stopping import StoppableSession
 
     can_ask = not options.json and sys.stdin is not None and sys.stdin.isatty()
     approve = True if options.yes else terminal.confirm if can_ask else False
-    return Session(options.workspace or ".", approve, engine=options.engine)
+    return StoppableSession(options.workspace or ".", approve, engine=options.engine)
 
 
 def _run(options: Namespace, tool: str, args: Mapping[str, Any]) -> int:
-    *_, last = _session(options).call(tool, args)
-    return _report(last["result"], options)
+    session, stopped = _session(options), failure(tool, "cancelled", "已停止。").to_dict()
+    with progress.listening(terminal.status.show), session.ending_if_stuck(partial(_report, stopped, options)):
+        for event in session.call(tool, args):
+            if event["type"] == "progress":
+                terminal.status.show(event)
+    return _report(event["result"], options)
+
+
+def _error_event(code: str, message: str) -> Event:
+    return {"type": "error", "code": code, "message": message, "succeeded": [], "failed": []}
 
 
 def _report(result: dict[str, Any], options: Namespace) -> int:

@@ -1,8 +1,11 @@
 """What the terminal shows and asks. Values from data are printed as text, never as markup or control codes."""
 
 import json
+import math
 import re
+import shutil
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -12,32 +15,43 @@ if TYPE_CHECKING:
     from fishbone.toolkit import Tool
 
 _SHOWN_ROWS = 100
-_HEADINGS = {
-    "name": "名称",
-    "alias": "别名",
-    "kind": "类别",
-    "dataset": "数据集",
-    "geometry": "图形",
-    "count": "条数",
-    "crs": "坐标系",
-    "path": "路径",
-    "type": "类型",
-    "length": "长度",
-    "value": "值",
-    "visible": "显示",
-    "nullable": "可为空",
-    "editable": "可修改",
-    "domain": "属性域",
-}
-# Tools whose rows have FishBone's own keys and not the user's field names.
-_OWN_ROWS = ("describe", "list_files", "list_fields", "list_layers", "unique_values")
+_LOGGED_EVERY_SECONDS = 2.0
+
+
+class _Status:
+    """Progress, on standard error: one line that is redrawn in a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self._width = 0
+        self._logged = -math.inf
+
+    def show(self, event: Event) -> None:
+        if sys.stderr.isatty():
+            self.clear()
+            # A Chinese character takes two columns, and a line that wraps cannot be redrawn.
+            text = _printable(event["message"]).replace("\n", " ")[1 - shutil.get_terminal_size().columns // 2 :]
+            print(text, end="\r", file=sys.stderr, flush=True)
+            self._width = 2 * len(text)
+        elif "done" in event and time.monotonic() - self._logged >= _LOGGED_EVERY_SECONDS:
+            say(event["message"], sys.stderr)
+            self._logged = time.monotonic()
+
+    def clear(self) -> None:
+        if self._width:
+            print(" " * self._width, end="\r", file=sys.stderr, flush=True)
+        self._width = 0
+
+
+status = _Status()
 
 
 def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
+    status.clear()
     print(_printable(text), file=stream or sys.stdout, end=end, flush=True)
 
 
 def show_json(value: object) -> None:
+    status.clear()
     # Escapes survive any console; plain Chinese is only safe in UTF-8.
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     print(json.dumps(value, ensure_ascii=not is_utf8), flush=True)
@@ -54,8 +68,8 @@ def show_result(result: Mapping[str, Any]) -> None:
     say(result["message"], None if result["ok"] else sys.stderr)
     for warning in result["warnings"]:
         say(f"注意：{warning['message']}")
-    rows = result["rows"] or result["data"].get("preview", {}).get("rows", [])
-    show_table([_in_chinese(row) for row in rows] if result["tool"] in _OWN_ROWS else rows)
+    previewed = result["data"].get("preview", {}).get("rows", [])
+    show_table(_in_chinese(result["rows"], result["tool"]) if result["rows"] else previewed)
 
 
 def show_event(event: Event) -> None:
@@ -63,6 +77,8 @@ def show_event(event: Event) -> None:
         say(event["text"], end="")
     elif event["type"] == "tool_start":
         say(f"\n> {event['title']} {json.dumps(event['args'], ensure_ascii=False)}")
+    elif event["type"] == "progress":
+        status.show(event)
     elif event["type"] == "tool_end":
         show_result(event["result"])
     elif event["type"] in ("done", "error"):
@@ -115,16 +131,22 @@ def confirm(preview: Mapping[str, Any]) -> bool:
         return False
 
 
-def _in_chinese(row: Mapping[str, Any]) -> dict[str, Any]:
+def _in_chinese(rows: list[dict[str, Any]], tool: str) -> list[dict[str, Any]]:
     from fishbone.data.items import KIND_LABELS
     from fishbone.geo.features import GEOMETRY_LABELS
+    from fishbone.tools import TOOLS
 
+    if not (headings := TOOLS[tool].headings):
+        return rows
     words = {"kind": KIND_LABELS, "geometry": GEOMETRY_LABELS}
-    return {
-        _HEADINGS[key]: words[key].get(value) if key in words else value
-        for key, value in row.items()
-        if key in _HEADINGS
-    }
+    return [
+        {
+            label: words[key].get(row[key], row[key]) if key in words else row[key]
+            for key, label in headings.items()
+            if key in row
+        }
+        for row in rows
+    ]
 
 
 def _cell(value: object) -> str:

@@ -158,17 +158,16 @@ def test_data_that_another_process_is_swapping_in_is_not_called_broken(session, 
             assert is_swapping.wait(30)
         return find(scope, *args)
 
-    def note_failure(workspace):
-        found = real_check(workspace)
-        has_failed.set()
-        return found
+    def noting_failure(workspace):
+        was_disturbed = watch(workspace)
+        return lambda files: (was_disturbed(files), has_failed.set())[0]
 
     edit = {"layer": ref, "field": "人口", "expression": "1"}
     writer = threading.Thread(target=Session(tmp_path, approve=True).run, args=["calculate_field"], kwargs=edit)
-    real_check = journal.is_swapping
+    watch = journal.watch
     monkeypatch.setattr(swaps, "_place", pause_in_mid_swap)
     monkeypatch.setattr(Scope, "find", find_once_swapping)
-    monkeypatch.setattr(journal, "is_swapping", note_failure)
+    monkeypatch.setattr(journal, "watch", noting_failure)
     assert done(session, "feature_count", layer=ref, where="人口 = 1").data["count"] == 4
     assert has_failed.is_set()
     writer.join()

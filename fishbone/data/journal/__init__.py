@@ -1,17 +1,10 @@
 """Every write is staged aside and swapped in; what it displaces is its restore point. See docs/undo.md."""
 
-from fishbone.data.journal.steps import Step, check_untouched, history, over_budget, steps_to_undo
-from fishbone.data.journal.transaction import (
-    DataChanged,
-    Transaction,
-    Unsettled,
-    committed,
-    is_swapping,
-    recover,
-    result_of,
-    transaction,
-    wait_for_writers,
-)
+from fishbone.data.journal.budget import over_budget
+from fishbone.data.journal.locking import DataChanged, watch
+from fishbone.data.journal.recovery import Unsettled, recover, result_of
+from fishbone.data.journal.steps import Step, check_untouched, history, steps_to_undo
+from fishbone.data.journal.transaction import Transaction, transaction
 
 __all__ = [
     "DataChanged",
@@ -19,13 +12,11 @@ __all__ = [
     "Transaction",
     "Unsettled",
     "check_untouched",
-    "committed",
     "history",
-    "is_swapping",
     "over_budget",
     "recover",
     "result_of",
     "steps_to_undo",
     "transaction",
-    "wait_for_writers",
+    "watch",
 ]

@@ -2,17 +2,16 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fishbone import settings, storage
+from fishbone import storage
 from fishbone.data import shapefile
 from fishbone.data.items import files_under
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, listing, warn
+from fishbone.errors import FishBoneError, listing
 
 FORMAT = 1
 
@@ -147,37 +146,6 @@ def _digest(file: Path) -> str:
 
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in files_under(path))
-
-
-def over_budget(size: int) -> str:
-    """Why a restore point of this size cannot be kept; empty if it can."""
-    if size <= _budget():
-        return ""
-    return f"这一步的还原点需要 {size / 2**20:.1f} MB，超过了 {_budget() / 2**20:g} MB 的磁盘预算。"
-
-
-def prune(workspace: Workspace) -> None:
-    """Drop the oldest restore points until the rest fit the budget. What an undo displaced goes before any of them."""
-    steps, undone = _all(workspace)
-    budget, total, lost = _budget(), 0, []
-    for step in sorted(steps, key=lambda step: (bool(step.undoes), -step.number)):
-        before = folder_of(workspace, step.number) / "before"
-        if step.number in undone or not before.exists():
-            continue
-        is_too_large = step.restore_bytes > budget  # by itself, so it takes no others with it
-        total += 0 if is_too_large else step.restore_bytes
-        if is_too_large or total > budget:
-            shutil.rmtree(before, ignore_errors=True)
-            lost += [] if step.undoes or step is steps[-1] else [step.label]
-    if lost:
-        warn("restore_points_dropped", f"还原点超出了磁盘预算，{listing(lost)}已不能再撤销。")
-
-
-def _budget() -> float:
-    try:
-        return float(settings.get("FISHBONE_RESTORE_MB")) * 2**20
-    except ValueError as error:
-        raise FishBoneError("bad_argument", "设置 FISHBONE_RESTORE_MB 应是一个数（单位 MB）。请改正后重试。") from error
 
 
 def _all(workspace: Workspace) -> tuple[list[Step], set[int]]:

@@ -1,42 +1,27 @@
-"""One write, from staging to its journal entry, and the recovery of one that was cut off.
+"""One write, from staging to its journal entry.
 
 Everything happens in `.fishbone/work/`. Writing `step.json` there commits the step; until then, the `plan-N.json`
 files say how to take it back.
 """
 
 import filecmp
-import hashlib
-import os
 import shutil
-import tempfile
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from fishbone import storage
-from fishbone.data.journal import steps
+from fishbone.data.journal import budget, steps
+from fishbone.data.journal.locking import DataChanged, sole_writer
+from fishbone.data.journal.recovery import Unsettled, recover, settle, unrecovered
 from fishbone.data.journal.steps import FORMAT, Step
 from fishbone.data.journal.swaps import Swap, flush, stamp
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, warn
-from fishbone.faults import explain
+from fishbone.errors import FishBoneError
 from fishbone.result import Result
-
-_WAIT_SECONDS = 600
-
-
-class DataChanged(Exception):
-    """The data is no longer as it was when the change was worked out."""
-
-
-class Unsettled(FishBoneError):
-    """A write is half done and could not be taken back."""
 
 
 class Transaction:
@@ -163,137 +148,23 @@ class Transaction:
 def transaction(workspace: Workspace, files: Iterable[Path]) -> Iterator[Transaction]:
     """Sole right to write in the workspace and to these files. What is not committed is taken back."""
     workspace.store.mkdir(exist_ok=True)
-    with ExitStack() as held:
-        # Workspaces may nest, so the same file can be reached from two journals.
-        for lock in (workspace.store / "write.lock", *sorted(map(_shared_lock, set(files)))):
-            _acquire(held, lock, _WAIT_SECONDS)
-        if _settle(workspace):
+    with sole_writer(workspace, files):
+        if settle(workspace):
             raise DataChanged
         if (workspace.store / "work").exists():  # Windows will not move a folder while a file in it is open
             raise FishBoneError("locked", "上一步的还原点正被别的程序（如杀毒软件、网盘同步）占用。请稍后重试。")
         try:
             yield Transaction(workspace)
         except BaseException as error:
-            known = _unrecovered(workspace)
-            _settle(workspace)
-            if _unrecovered(workspace) != known:
+            known = unrecovered(workspace)
+            settle(workspace)
+            if unrecovered(workspace) != known:
                 recover(workspace)
                 raise Unsettled("locked", "写入没有做完，又有别的程序同时改动了这些文件，所以没能恢复。") from error
             raise
         with suppress(FishBoneError, OSError):  # the step stands, whatever goes wrong in tidying up
-            _settle(workspace)
-            steps.prune(workspace)
-
-
-def recover(workspace: Workspace) -> None:
-    """Finish or take back a write that was cut off, and wait for one that is being swapped in now."""
-    if (workspace.store / "work").exists():
-        _recover(workspace)
-    # Said at every call, since the one that found it may have had nobody to tell.
-    for kept in _unrecovered(workspace):
-        warn(
-            "not_recovered",
-            "有一次写入中途被打断，之后那些文件又被别的程序改动过，所以没有自动恢复，数据可能不完整。"
-            f"那一步之前的文件保存在「{kept / 'before'}」。请对照检查，确认无误后移走「{kept.name}」文件夹。",
-        )
-
-
-def _unrecovered(workspace: Workspace) -> list[Path]:
-    return sorted(workspace.store.glob("interrupted-*"))
-
-
-def _recover(workspace: Workspace) -> None:
-    must_wait = any(workspace.store.glob("work/*.json"))
-    with ExitStack() as held:
-        try:
-            _acquire(held, workspace.store / "write.lock", _WAIT_SECONDS if must_wait else 0)
-        except FishBoneError:
-            if must_wait:
-                raise
-            return
-        if _settle(workspace):
-            warn("recovered", "上一次写入中途被打断，数据已恢复到那一步之前。")
-
-
-def is_swapping(workspace: Workspace) -> bool:
-    return any(workspace.store.glob("work/plan-*.json"))
-
-
-def wait_for_writers(files: Iterable[Path]) -> None:
-    for lock in filter(Path.exists, map(_shared_lock, set(files))):
-        with ExitStack() as held:
-            _acquire(held, lock, _WAIT_SECONDS)
-
-
-def committed(workspace: Workspace) -> int:
-    """How many steps there are, counting one that has not been filed yet."""
-    return (workspace.store / "work" / "step.json").exists() + len(steps.numbers(workspace))
-
-
-def result_of(workspace: Workspace, call_id: str) -> dict[str, Any] | None:
-    """The result of the call with this id, if it was committed."""
-    recover(workspace)
-    recent = (steps.load(workspace, number) for number in steps.numbers(workspace)[:-20:-1])
-    return next((step.result for step in recent if step.call_id == call_id), None)
-
-
-def _settle(workspace: Workspace) -> bool:
-    """Leave no `work` folder. Returns whether a half-done write was taken back."""
-    work = workspace.store / "work"
-    if not work.exists():
-        return False
-    plans = sorted(work.glob("plan-*.json"), reverse=True)
-    if committed := storage.load(work / "step.json", version=FORMAT):
-        with suppress(OSError):  # the step stands; the next call tidies up
-            shutil.rmtree(work / "new", ignore_errors=True)
-            for plan in plans:
-                plan.unlink()
-            folder = steps.folder_of(workspace, int(committed["number"]))
-            folder.parent.mkdir(exist_ok=True)
-            work.rename(folder)
-        return False
-    for plan in plans:
-        if not _take_back(workspace, plan):
-            return False
-        plan.unlink()
-    shutil.rmtree(work)
-    return bool(plans)
-
-
-def _take_back(workspace: Workspace, plan: Path) -> bool:
-    records = (storage.load(plan, version=FORMAT) or {})["swaps"]
-    swaps = [
-        Swap(*(record[role] and steps.inside(workspace, record[role]) for role in ("live", "new", "parked")))
-        for record in records
-    ]
-    is_foreign = any(
-        swap.live.exists() and stamp(swap.live) not in record["stamps"] and not swap.is_being_overwritten
-        for record, swap in zip(records, swaps, strict=True)
-    )
-    if is_foreign:
-        plan.parent.rename(workspace.store / time.strftime("interrupted-%Y%m%d-%H%M%S"))
-        return False
-    try:
-        for swap in reversed(swaps):
-            swap.backward()
-    except OSError as error:
-        raise Unsettled(
-            "locked", f"有一次写入没有做完，现在还无法恢复：{explain(error)}恢复之前请不要改动这些数据。"
-        ) from error
-    flush({path.parent for swap in swaps for path in vars(swap).values() if path})
-    return True
-
-
-def _acquire(held: ExitStack, path: Path, seconds: float) -> None:
-    try:
-        held.enter_context(FileLock(path, timeout=seconds, mode=0o666))
-    except Timeout as error:
-        raise FishBoneError("locked", "另一个小鱼骨正在写这份数据。请等它完成后重试。") from error
-
-
-def _shared_lock(file: Path) -> Path:
-    key = hashlib.sha256(os.fsencode(os.path.normcase(file))).hexdigest()
-    return Path(tempfile.gettempdir()) / f"fishbone-{key[:24]}.lock"
+            settle(workspace)
+            budget.prune(workspace)
 
 
 def _same_content(one: Path, other: Path) -> bool:

@@ -50,8 +50,8 @@ def test_death_at_every_rename_of_a_write_and_again_in_its_recovery(template, tm
             break
         dies_at_rename(trial.folder, nth // 2)
         outcomes.append(trial.outcome())
-    # The last rename only files the committed step.
-    assert len(outcomes) >= 5 and outcomes == ["before"] * (len(outcomes) - 1) + ["after"]
+    # The last two renames only file the committed step and its size.
+    assert len(outcomes) >= 6 and outcomes == ["before"] * (len(outcomes) - 2) + ["after"] * 2
 
 
 @pytest.mark.parametrize("name", MANY_FILES)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from fishbone import Session
+from fishbone.data.journal import steps
 from tests.support import EDITABLE, box, codes, done, files, parcels, read, refused, write
 
 
@@ -94,11 +95,25 @@ def test_the_oldest_restore_points_give_way_to_the_budget(session, tmp_path, mon
     assert list(read(tmp_path, ref)["人口"]) == [40, 80, 120, 160]
 
 
+@pytest.mark.parametrize("tally", [None, "[", '{"format": 1, "through": 99, "points": {}}'])
+def test_a_write_reads_no_older_step_unless_the_tally_of_sizes_is_lost(session, tmp_path, monkeypatch, tally):
+    ref, loaded, load = parcels(tmp_path, "gpkg"), [], steps.load
+    monkeypatch.setenv("FISHBONE_RESTORE_MB", str((tmp_path / "库.gpkg").stat().st_size * 2.5 / 2**20))
+    double(session, ref)
+    with monkeypatch.context() as patch:
+        patch.setattr(steps, "load", lambda workspace, number: loaded.append(number) or load(workspace, number))
+        double(session, ref)
+    assert loaded == [2]
+    sizes = tmp_path / ".fishbone/journal/sizes.json"
+    sizes.write_text(tally) if tally else sizes.unlink()
+    assert codes(double(session, ref)) == ["restore_points_dropped"]
+
+
 def test_a_committed_step_is_reported_as_done_whatever_fails_in_tidying_up(session, tmp_path, monkeypatch):
     def refuse(_):
         raise PermissionError
 
-    monkeypatch.setattr("fishbone.data.journal.steps.prune", refuse)
+    monkeypatch.setattr("fishbone.data.journal.budget.prune", refuse)
     assert double(session, parcels(tmp_path)).step == 1
 
 
