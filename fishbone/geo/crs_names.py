@@ -84,14 +84,14 @@ def gauss_kruger(crs: CRS) -> tuple[float, float] | None:
     return round(math.degrees(values["8802"]), 8), values["8806"]
 
 
-def _zone_code(datum: str, width: int, meridian: float, prefixed: bool) -> int | None:
+def zone_code(datum: str, width: int, meridian: float, prefixed: bool) -> int | None:
     zones = DATUMS[datum].zones if datum in DATUMS else ()
     if not zones or not 75 <= meridian <= 135 or (meridian - 75) % width:
         return None
     return zones[2 * (width == 3) + (not prefixed)] + int(meridian - 75) // width
 
 
-def _zone_width(meridian: float, easting: float) -> int | None:
+def zone_width(meridian: float, easting: float) -> int | None:
     """3 or 6 if the false easting begins with the number of that zone."""
     zone = (easting - 500_000) / 1e6
     return 3 if meridian == 3 * zone else 6 if meridian == 6 * zone - 3 else None
@@ -108,13 +108,13 @@ def crs_code(crs: CRS | None) -> int | None:
         return DATUMS[datum].code
     if datum in DATUMS and DATUMS[datum].zones and (plane := gauss_kruger(crs)):
         meridian, easting = plane
-        if width := _zone_width(meridian, easting):
-            return _zone_code(datum, width, meridian, True)
+        if width := zone_width(meridian, easting):
+            return zone_code(datum, width, meridian, True)
         if easting != 500_000:
             return None
         # Without a prefix a 6° zone and the 3° zone on its meridian differ in name only.
         six = re.search(r"(?<!degree)(gausskruger|gk)(cm|zone)", _squeeze(crs.name))
-        return (six and _zone_code(datum, 6, meridian, False)) or _zone_code(datum, 3, meridian, False)
+        return (six and zone_code(datum, 6, meridian, False)) or zone_code(datum, 3, meridian, False)
     return crs.to_epsg()
 
 
@@ -130,7 +130,7 @@ def crs_label(crs: CRS | None) -> str:
         name = f"{datum} 经纬度"
     elif datum in DATUMS and (plane := gauss_kruger(crs)):
         meridian, easting = plane
-        if width := _zone_width(meridian, easting):
+        if width := zone_width(meridian, easting):
             name = f"{datum} {width}度带 {easting // 1e6:.0f}带，中央经线 {meridian:g}°，有带号"
         elif easting == 500_000:
             name = f"{datum} 高斯投影，中央经线 {meridian:.9g}°，无带号"
@@ -176,7 +176,7 @@ def _described(text: str) -> int | None:
     if match["meridian"] and int(match["meridian"]) != meridian:
         return None
     prefixed = bool(zone) if match["prefix"] is None else not match["prefix"].startswith(("不", "无"))
-    return _zone_code(datum, width, meridian, prefixed)
+    return zone_code(datum, width, meridian, prefixed)
 
 
 def _read(text: str) -> CRS | None:

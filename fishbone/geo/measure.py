@@ -9,14 +9,17 @@ import shapely
 from pyproj import CRS, Geod, Proj
 
 from fishbone.errors import FishBoneError, excerpt, warn
-from fishbone.geo.crs import check_crs, is_local, moved, own_lonlat, refuse_strays, transformer
+from fishbone.geo.crs_checks import DEFINE_FIRST, check_label, refuse_strays
 from fishbone.geo.crs_names import gauss_kruger
 from fishbone.geo.features import GEOMETRY_LABELS, Features
+from fishbone.geo.transforms import is_local, moved, own_lonlat, transformer
 from fishbone.geo.units import Kind
+from fishbone.geo.zones import boxes_of, extent_of
 from fishbone.survey.area import Rings, single_parts, survey_areas
 
 Method = Literal["auto", "plane", "ellipsoid", "survey"]
 MAX_DISTORTION = 0.003
+_STEEP = 0.01  # the share by which length along the slope may exceed the horizontal one unremarked
 LABELS = {
     "area": {"plane": "平面面积", "ellipsoid": "椭球面积", "survey": "椭球面积（三调公式）"},
     "length": {"plane": "平面长度", "ellipsoid": "椭球长度"},
@@ -67,21 +70,18 @@ def _distortion(crs: CRS, extent: np.ndarray, kind: Kind) -> float:
 
 
 def _extent(shapes: np.ndarray) -> np.ndarray | None:
-    bounds = shapely.bounds(shapes)
-    bounds = bounds[~np.isnan(bounds[:, 0])]
-    return np.r_[bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)] if len(bounds) else None
+    return extent_of(boxes) if len(boxes := boxes_of(shapes)) else None
 
 
 def _check_local(features: Features, method: str) -> None:
-    advice = "请先在 ArcGIS 或 QGIS 中为它定义坐标系。"
     if method in ("ellipsoid", "survey"):
-        raise FishBoneError("missing_crs", f"「{features.name}」没有大地坐标系，无法在椭球面上量算。{advice}")
+        raise FishBoneError("missing_crs", f"「{features.name}」没有大地坐标系，无法在椭球面上量算。{DEFINE_FIRST}")
     extent = _extent(features.shapes)
     if features.crs is None and extent is not None:
         x, y = np.abs(extent[::2]).max(), np.abs(extent[1::2]).max()
         if max(x, y) <= 180 and min(x, y) <= 90:
             raise FishBoneError(
-                "missing_crs", f"「{features.name}」没有坐标系，坐标又可能是经纬度，无法按米量算。{advice}"
+                "missing_crs", f"「{features.name}」没有坐标系，坐标又可能是经纬度，无法按米量算。{DEFINE_FIRST}"
             )
         warn("missing_crs", f"「{features.name}」没有坐标系，已把坐标单位当作米，按平面计算。")
 
@@ -100,7 +100,7 @@ def choose_method(features: Features, kind: Kind, method: str = "auto") -> str:
         raise FishBoneError(
             "bad_argument", f"「{features.name}」是经纬度数据，不能按平面量算。请改用椭球方法，或先投影。"
         )
-    check_crs(features)
+    check_label(features)
     if method == "survey" and kind == "area":
         return method
     if method in ("ellipsoid", "survey") or crs.is_geographic:
@@ -164,6 +164,9 @@ def _require(features: Features, kinds: tuple[str, ...], noun: str, wanted: str)
     if features.geometry not in kinds:
         label = GEOMETRY_LABELS[features.geometry]
         raise FishBoneError("bad_argument", f"「{features.name}」是{label}，没有{noun}。请改用{wanted}图层。")
+    if features.geometry == "mixed" and len(set(shapely.get_dimensions(features.shapes).tolist()) - {-1}) > 1:
+        rule = "点和线的面积按 0 计" if noun == "面积" else "面按周长计，点按 0 计"
+        warn("mixed_geometry", f"「{features.name}」混有点、线、面中的几种，{rule}。")
 
 
 def areas(features: Features, method: str = "auto") -> Measured:
@@ -190,7 +193,8 @@ def lengths(features: Features, method: str = "auto", with_z: bool = False) -> M
     """The length of each line, or the perimeter of each polygon with its holes. `with_z` follows the slope."""
     _require(features, ("line", "polygon", "mixed"), "长度", "线或面")
     method, unit = choose_method(features, "length", method), unit_size(features.crs)
-    if method == "plane" and not with_z:
+    has_slope = features.geometry == "line" and shapely.has_z(features.shapes).any()
+    if method == "plane" and not with_z and not has_slope:
         return _measured(features, shapely.length(features.shapes) * unit, "length", method)
     points, rows, is_edge = _paths(features.shapes)
     if method == "plane":
@@ -198,18 +202,27 @@ def lengths(features: Features, method: str = "auto", with_z: bool = False) -> M
     else:
         lon, lat = to_lonlat(features, points, rows)
         steps = geod_of(features.crs).inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[2]
+    sloped = np.hypot(steps, np.nan_to_num(np.diff(points[:, 2])) * _height_unit(features.crs))
     if with_z:
-        steps = np.hypot(steps, np.nan_to_num(np.diff(points[:, 2])) * _height_unit(features, points[:, 2]))
-    values = np.bincount(rows[1:], np.where(is_edge, steps, 0), len(features))
+        _check_heights(features, points[:, 2])
+    elif has_slope and (along := sloped[is_edge].sum()) > (flat := steps[is_edge].sum()) * (1 + _STEEP) > 0:
+        warn(
+            "slope_ignored",
+            f"「{features.name}」带有高程，这里算的是水平长度；沿坡面要长 {along / flat - 1:.1%}。"
+            "要坡面长度，请用「计算几何」的三维长度。",
+        )
+    values = np.bincount(rows[1:], np.where(is_edge, sloped if with_z else steps, 0), len(features))
     return _measured(features, values, "length", method, "（含高差）" if with_z else "")
 
 
-def _height_unit(features: Features, heights: np.ndarray) -> float:
+def _check_heights(features: Features, heights: np.ndarray) -> None:
     if len(heights) and np.isnan(heights).all():
         raise FishBoneError("bad_argument", f"「{features.name}」没有高程（Z 值），无法计算三维长度。请改算普通长度。")
     if np.isnan(heights).any():
         warn("missing_z", f"「{features.name}」有些节点没有高程，相邻的线段按水平长度计算。")
-    crs = features.crs
+
+
+def _height_unit(crs: CRS | None) -> float:
     if crs is not None and len(crs.axis_info) > 2:
         return crs.axis_info[2].unit_conversion_factor
     return 1.0 if crs is None or crs.is_geographic else unit_size(crs)

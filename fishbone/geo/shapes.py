@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import shapely
 from shapely.errors import GEOSException
 
@@ -48,21 +49,55 @@ def repaired(shapes: np.ndarray) -> np.ndarray:
     return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
 
 
+def is_invalid(shapes: np.ndarray) -> np.ndarray:
+    return ~(shapely.is_valid(shapes) | shapely.is_missing(shapes))
+
+
+def collapsed_parts(shapes: np.ndarray) -> np.ndarray:
+    """For each shape, how many of its parts have no extent, and so vanish in a repair."""
+    parts, owners = single_parts(shapes)
+    return np.bincount(owners[is_blank(repaired(parts))], minlength=len(shapes))
+
+
+def first_alike(shapes: np.ndarray) -> np.ndarray:
+    """For each shape, the position of the first with the same vertices, wherever it starts and however it runs."""
+    firsts = np.arange(len(shapes))
+    # Only shapes that share a box need comparing, and in ordinary data there are few.
+    alike = np.flatnonzero(pd.DataFrame(shapely.bounds(shapes)).duplicated(keep=False).to_numpy() & ~is_blank(shapes))
+    forms = shapely.to_wkb(shapely.normalize(gather(*single_parts(shapes[alike]), len(alike))))
+    _, starts, groups = np.unique(pd.factorize(forms)[0], return_index=True, return_inverse=True)
+    firsts[alike] = alike[starts[groups]]
+    return firsts
+
+
 def make_usable(features: Features) -> Features:
-    """The features with their invalid shapes repaired in memory. No row is dropped."""
-    invalid = ~(shapely.is_valid(features.shapes) | shapely.is_missing(features.shapes))
+    """The guard on shapes: invalid ones are repaired in memory, and repeated ones named. No row is dropped."""
+    ids, name = features.table.index, features.name
+    # Points at one address are ordinary.
+    if (
+        features.geometry in ("line", "polygon")
+        and (repeats := first_alike(features.shapes) != np.arange(len(ids))).any()
+    ):
+        warn(
+            "duplicate_geometry",
+            f"「{name}」有 {repeats.sum()} 个图形与前面的完全相同，合计时会重复计入，编号：{listing(ids[repeats])}。"
+            "可以用「查找重复」核对。",
+        )
+    invalid = is_invalid(features.shapes)
     if not invalid.any():
         return features
     shapes = features.shapes.copy()
     shapes[invalid] = repaired(shapes[invalid])
     lost = invalid & is_blank(shapes)
     shapes[lost] = None
-    ids = features.table.index
-    message = f"「{features.name}」有 {invalid.sum()} 个图形无效（如自相交），已按修复后的图形计算，"
+    message = f"「{name}」有 {invalid.sum()} 个图形无效（如自相交），已按修复后的图形计算，"
     message += f"编号：{listing(ids[invalid])}。"
     if lost.any():
         message += f"其中 {listing(ids[lost])} 修复后没有图形。"
-    warn("invalid_geometry", message)
+    kept = invalid & ~lost
+    if len(shrunk := ids[kept][collapsed_parts(features.shapes[kept]) > 0]):
+        message += f"{listing(shrunk)} 有缩成线或点的部件，已略去。"
+    warn("invalid_geometry", message + "可以用「检查几何」查看位置，用「修复几何」另存。")
     return replace(features, shapes=shapes)
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-from fishbone.errors import FishBoneError, excerpt, listing
+from fishbone.errors import FishBoneError, excerpt, listing, warn
 
 Kind = Literal["area", "length"]
 
@@ -106,22 +106,42 @@ def _number(text: str) -> float | None:
     return float(f"{whole}.{''.join(str(_DIGITS[digit]) for digit in decimals)}")
 
 
-def _metres(text: str) -> float | None:
+def _amount(value: str | float, kind: Kind) -> float | None:
+    """In metres or square metres, which a bare number also means."""
+    text = unicodedata.normalize("NFKC", str(value)).casefold().strip()
+    if len(text) > 60:
+        return None
     sign, text = (-1, text[1:]) if text[:1] in "-−负" else (1, text.removeprefix("+"))
     # The longest number wins, so that 一万五千米 is not read as 一万五 kilometres.
     for cut in range(len(text), 0, -1):
         number = _number(text[:cut].strip())
-        unit = _lookup(text[cut:] or "米", "length")
-        if number is not None and unit:
+        unit = _lookup(text[cut:] or _USUAL[kind][1][0], kind)
+        if number is not None and unit and math.isfinite(number * unit.size):
             return sign * number * unit.size
     return None
 
 
 def parse_distance(value: str | float) -> float:
     """Metres, from 500米, 1.5公里, 500 Meters, 五百米 or a bare number. The sign is kept."""
-    text = unicodedata.normalize("NFKC", str(value)).casefold().strip()
-    metres = _metres(text) if len(text) <= 60 else None
-    if metres is not None and math.isfinite(metres):
+    if (metres := _amount(value, "length")) is not None:
         return metres
-    problem = "是角度，它对应的地面距离随位置而变" if re.search(r"度|°|deg|dd$", text) else "不是距离"
+    is_angle = re.search(r"度|°|deg|dd\s*$", str(value), re.IGNORECASE)
+    problem = "是角度，它对应的地面距离随位置而变" if is_angle else "不是距离"
     raise FishBoneError("bad_argument", f"「{excerpt(value)}」{problem}。请写数字加长度单位，如 500米、1.5公里。")
+
+
+def parse_area(value: str | float) -> float:
+    """Square metres, from 200平方米, 0.5亩, 2公顷 or a bare number."""
+    if (size := _amount(value, "area")) is not None and size >= 0:
+        return size
+    raise FishBoneError("bad_argument", f"「{excerpt(value)}」不是面积。请写数字加面积单位，如 200平方米、0.5亩。")
+
+
+def warn_if_named_otherwise(field_name: str, unit: Unit) -> None:
+    """Call when values in `unit` go into a field, whose name may promise another: 面积_亩, AREA_KM2."""
+    words = re.findall(
+        r"万?(?:平方(?:千米|公里|米)|公顷|亩)|千米|公里|[a-z]+2?", unicodedata.normalize("NFKC", field_name).casefold()
+    )
+    named = [found for word in words if word not in ("in", "are", "ac") and (found := _lookup(word, unit.kind))]
+    if named and all(found.size != unit.size for found in named):
+        warn("unit_mismatch", f"字段名「{field_name}」说的是{named[0].label}，算出的数值却是{unit.label}。请核对单位。")

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from fishbone.errors import FishBoneError, excerpt, listing
+from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo.crs import parse_crs
-from fishbone.geo.units import find_unit, parse_distance
+from fishbone.geo.units import find_unit, parse_area, parse_distance, warn_if_named_otherwise
 
 if TYPE_CHECKING:
     from fishbone.toolkit.names import Scope
@@ -150,6 +150,10 @@ class Choice(Kind):
         raise self.refusal(value, "只能是 " + listing(f"{option}（{label}）" for option, label in self.labels.items()))
 
 
+class _Bare(float):
+    """A distance that was written without a unit."""
+
+
 @dataclass(frozen=True)
 class Distance(Kind):
     """Metres on the ground."""
@@ -178,7 +182,26 @@ class Distance(Kind):
         return [item + last[2] if item in bare else item for item in items]
 
     def parse_item(self, value: object) -> float:
-        return parse_distance(super().parse_item(value))
+        text = super().parse_item(value)
+        return _Bare(parse_distance(text)) if text[-1:].isdigit() else parse_distance(text)
+
+    def resolve_item(self, value: float, scope: "Scope") -> float:
+        crs = getattr(scope.values.get("layer"), "crs", None)
+        # In ArcGIS a bare number is in the layer's units, so people turn metres into degrees themselves.
+        if isinstance(value, _Bare) and 0 < abs(value) < 0.1 and crs is not None and crs.is_geographic:
+            warn(
+                "distance_in_metres",
+                f"「{self.label}」{value:g} 没有单位，已按米计算，而不是度。请写明单位，如 500米。",
+            )
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Area(Kind):
+    """Square metres on the ground."""
+
+    def parse_item(self, value: object) -> float:
+        return parse_area(super().parse_item(value))
 
 
 @dataclass(frozen=True)
@@ -200,3 +223,8 @@ class UnitName(Kind):
             except FishBoneError:
                 continue
         raise self.refusal(value, "应是平方米、亩、公顷、平方千米、米或千米")
+
+    def resolve_item(self, value: Any, scope: "Scope") -> Any:
+        if isinstance(name := scope.values.get("field"), str):
+            warn_if_named_otherwise(name, value)
+        return value
