@@ -134,7 +134,8 @@ def _warn_of_other_zones(features: Features, boxes: np.ndarray) -> None:
         warn(
             "mixed_zones",
             f"「{features.name}」中编号为 {listing(features.table.index[far])} 的要素，"
-            "东坐标与其余的相差 600 千米以上，可能是别的带号或漏了带号，位置和面积都会错。请把它们单独导出，核实坐标系后再投影。",
+            "东坐标与其余的相差 600 千米以上，可能是别的带号或漏了带号，位置和面积都会错。"
+            "请把它们单独导出，核实坐标系后再投影。",
         )
 
 
