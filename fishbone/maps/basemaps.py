@@ -14,7 +14,7 @@ from typing import Literal
 from fishbone import settings
 from fishbone.errors import FishBoneError
 from fishbone.maps import tianditu
-from fishbone.maps.fetching import NoAnswer, Reply, fetch
+from fishbone.maps.fetching import Pauses, Reply, fetch
 from fishbone.survey.shifts import to_gcj02
 
 Provider = Literal["tianditu", "amap", "osm"]
@@ -22,7 +22,6 @@ Provider = Literal["tianditu", "amap", "osm"]
 PROVIDERS: dict[Provider, str] = {"tianditu": "天地图", "amap": "高德地图", "osm": "OpenStreetMap"}
 MAX_CACHE_BYTES = 500 * 2**20
 FRESH_SECONDS = 30 * 86400
-_PAUSE_SECONDS, _QUOTA_PAUSE_SECONDS = 60, 600
 _SIDE = 256
 _MEDIA_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 _AMAP_STYLES: dict[str, tuple[str, dict[str, str | int]]] = {
@@ -70,11 +69,9 @@ def media_type(content: bytes) -> str | None:
 
 
 class Tiles:
-    """After a failure the service is left alone for a while, so that nothing waits on it. Errors are never kept."""
-
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._pauses: dict[tuple[str, ...], tuple[float, str]] = {}  # by service, or its layer: until when, and why
+        self._pauses = Pauses()
 
     def get(self, layer: str, z: int, x: int, y: int) -> bytes:
         base = _BY_LAYER.get(layer)
@@ -126,21 +123,8 @@ class Tiles:
         return content
 
     def _fetched(self, provider: Provider, layer: str, z: int, x: int, y: int) -> bytes:
-        service = (provider, _address(provider), settings.get("TIANDITU_KEY"))
-        its_layer = (*service, layer)  # each layer has its own quota
-        until, message = max(self._pauses.get(scope, (0, "")) for scope in (service, its_layer))
-        if time.monotonic() < until:
-            raise FishBoneError("service", message)
-        try:
-            reply = _request(provider, layer, z, x, y)
-            if reply.status != 404:
-                return _picture(provider, reply)
-        except FishBoneError as error:
-            pause = _QUOTA_PAUSE_SECONDS if isinstance(error, tianditu.QuotaSpent) else _PAUSE_SECONDS
-            scope = service if isinstance(error, NoAnswer) else its_layer
-            self._pauses[scope] = time.monotonic() + pause, error.message
-            raise
-        raise FishBoneError("not_found", f"{PROVIDERS[provider]}没有这里的底图（HTTP 404）。请缩小地图，或换一种底图。")
+        with self._pauses.trying((provider, _address(provider), settings.get("TIANDITU_KEY")), layer):
+            return _picture(provider, _request(provider, layer, z, x, y))
 
 
 def _address(provider: Provider) -> str:
@@ -163,6 +147,8 @@ def _request(provider: Provider, layer: str, z: int, x: int, y: int) -> Reply:
 def _picture(provider: Provider, reply: Reply) -> bytes:
     from PIL import Image
 
+    if reply.status == 404:
+        raise FishBoneError("not_found", f"{PROVIDERS[provider]}没有这里的底图（HTTP 404）。请缩小地图，或换一种底图。")
     if reply.status == 200 and media_type(reply.content):
         with (
             suppress(OSError, SyntaxError, Image.DecompressionBombError),
