@@ -1,1 +1,93 @@
 """Pictures to hand in: maps and charts."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fishbone.data.changes.files import WriteFile
+from fishbone.data.layer import Layer
+from fishbone.data.targets import Target
+from fishbone.errors import FishBoneError, listing
+from fishbone.geo.chart import KINDS, Chart, Request, chart_of
+from fishbone.geo.crs import check_crs
+from fishbone.geo.series import MEASURES
+from fishbone.geo.statistics import Statistic
+from fishbone.geo.summary import COUNT
+from fishbone.geo.units import Unit
+from fishbone.geo.where import Filter
+from fishbone.toolkit import Choice, FieldName, Integer, LayerName, Outcome, Statistics, Text, UnitName, Where, tool
+from fishbone.toolkit.pictures import PictureOutput, format_of
+from fishbone.tools.common import METHOD, among, records
+from fishbone.tools.reading import MAX_ROWS
+
+_CHART_KIND = Choice(
+    "图表类型",
+    {
+        "bar": "柱状图 柱形图 条形图 柱状 column",
+        "pie": "饼图 饼状图 扇形图",
+        "line": "折线图 折线 曲线图 趋势图",
+        "histogram": "直方图 分布图 hist",
+    },
+)
+_MEASURE_WORDS = {"@面积": "@area", "@长度": "@length"}
+
+
+@tool(
+    "统计图",
+    "create",
+    keywords="统计图 图表 柱状图 柱形图 条形图 饼图 饼状图 折线图 直方图 趋势图",
+    example=("画一张各地类面积的饼图，单位亩", {"layer": "地块", "by": ["地类"], "kind": "pie", "unit": "亩"}),
+)
+def chart(
+    layer: Annotated[Layer, LayerName("图层")],
+    by: Annotated[list[str], FieldName("分组字段", hint="直方图填数字字段或 @area", many=True, may_be_new=True)],
+    statistics: Annotated[
+        list[Statistic] | None, Statistics(hint="如 人口:sum、count；不填则面图层算面积，线图层算长度")
+    ] = None,
+    kind: Annotated[str, _CHART_KIND] = "bar",
+    title: Annotated[str | None, Text("标题")] = None,
+    unit: Annotated[Unit | None, UnitName("单位", hint="平方米、亩、公顷、千米等")] = None,
+    method: Annotated[str, METHOD] = "auto",
+    where: Annotated[Filter | None, Where()] = None,
+    sort: Annotated[str | None, Choice("排序", {"value": "从大到小 降序 desc", "name": "按名称 按顺序"})] = None,
+    classes: Annotated[int | None, Integer("最多画几类", hint="直方图是分几段", minimum=2, maximum=100)] = None,
+    *,
+    output: Annotated[Target, PictureOutput(suffix="统计图", hint="名称，或以 .png、.jpg、.pdf、.svg 结尾的路径")],
+) -> Outcome:
+    """分组统计后画成柱状图、饼图、折线图或直方图，存为图片，并给出数字。"""
+    from fishbone.maps.printing import charts
+
+    by = list(dict.fromkeys(_MEASURE_WORDS.get(name, name) for name in by))
+    fields = [layer.field(name).name for name in by if name not in MEASURES]
+    natural = {"polygon": "@area", "line": "@length"}.get(layer.geometry) if layer.crs or unit else None
+    statistics = statistics or [Statistic(natural, "sum") if natural and kind != "histogram" else COUNT]
+    needs_shapes = len(fields) < len(by) or any(one.needs_shapes for one in statistics)
+    fields += [name for one in statistics for name in one.field_names]
+    features = layer.read(fields, shapes=needs_shapes, where=where)
+    if not len(features):
+        raise FishBoneError("bad_argument", f"「{layer.name}」没有{among(where)}记录，画不成图。请检查图层和筛选条件。")
+    if needs_shapes:
+        check_crs(features)
+    made = chart_of(features, Request(kind, by, statistics, unit, method, sort, classes))
+    title, label = title or made.title, KINDS[made.kind]
+    basis = f"「{layer.name}」{among(where) or '的'} {len(features)} 条记录。{_chart_notes(made)}"
+    picture = charts.draw(made, title, f"数据：{basis}", format_of(output.item.ref))
+    data = {
+        "count": len(made.table),
+        "totals": made.totals,
+        "units": list(made.measures.values()),
+        "method": listing(made.measures),
+    }
+    rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
+    return Outcome(f"已画好{label}，{_kept_at(output)}。依据{basis}", data, rows, WriteFile(output, picture, label))
+
+
+def _chart_notes(made: Chart) -> str:
+    notes = "".join(f"{method}，单位{unit}。" for method, unit in made.measures.items())
+    if made.classes.folded:
+        notes += f"较小的 {made.classes.folded} 类合为一项。"
+    return notes + ("各区间含下限、不含上限，最后一个含上限。" if made.kind == "histogram" else "")
+
+
+def _kept_at(output: Target) -> str:
+    return f"存放在 {output.item.ref}" + ("，替换了原有的文件" if output.existing else "")
