@@ -19,7 +19,8 @@ class Theme:
     kind: Literal["unique", "graduated", "heatmap"]
     field: str
     colors: list[str]
-    values: list[Any]  # one for each colour; when graduated, the classes' limits, one more than the colours
+    values: list[Any]  # one for each colour; when graduated, the classes' limits, one more than the colours;
+    # for a heat map, its radius
 
 
 @dataclass
@@ -64,6 +65,7 @@ class View:
     extent: Extent  # degrees
     pixels: tuple[int, int] = (900, 480)  # the size of the map on the screen that last showed it
     move: str = ""  # changes when a tool moves the view, and an open page follows
+    alone: str = ""  # the layer with no place on the earth that is being looked at instead
 
 
 @dataclass

@@ -1,89 +1,153 @@
-"""A layer's shapes in longitude and latitude, few and simple enough for a browser."""
+"""One layer, ready to be drawn on screen, on paper or in a file. Bounds and shapes are on the map's plane."""
 
-import json
-from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
-from fishbone.data.layer import Layer
+from fishbone.data.items import Item
+from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
-from fishbone.geo.crs import check_crs, is_local, lonlat_transformer, moved
-from fishbone.geo.features import Features
+from fishbone.maps import labelling, painting, store, symbols
+from fishbone.maps.document import Extent, MapLayer
+from fishbone.maps.located import MEASURES, locate
+from fishbone.maps.plane import enclosing
+from fishbone.maps.raster_drawing import RasterDrawing
+from fishbone.maps.symbols import Ramp, Symbol
 
-MAX_FEATURES = 30_000
-MAX_VERTICES = 600_000
-_DECIMALS = 7  # about a centimetre
-_SKETCH_DEGREES = 0.05
-_TOLERANCES = (1e-5, 1e-4, 1e-3)  # as parts of the layer's width
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-
-def draw(layer: Layer, ids: Sequence[int] | None = None) -> str:
-    """JSON of `features` (GeoJSON with ids only), `notice` (what was left out) and `unplaced`.
-
-    `unplaced` says why the layer has no known place on the earth. Its shapes then lie near 0°, 0°, to be seen alone.
-    """
-    wanted = layer.count if ids is None else len(ids)
-    features = layer.read(fields=[], ids=None if ids is None else list(ids[:MAX_FEATURES]), limit=MAX_FEATURES)
-    features = features.take(~shapely.is_missing(features.shapes) & ~shapely.is_empty(features.shapes))
-    unplaced = _why_unplaced(features)
-    shapes = shapely.force_2d(features.shapes)
-    if len(shapes):
-        crs = None if unplaced else features.crs
-        shapes = moved(shapes, lonlat_transformer(crs).transform) if crs else _sketch(shapes, layer.extent)
-
-    notices = []
-    is_real = _on_earth(shapes)
-    shapes, kept = shapes[is_real], features.table.index[is_real]
-    if not is_real.all():
-        notices.append(f"{(~is_real).sum():,} 个要素的坐标不合理，没有画出")
-    if shapely.get_num_coordinates(shapes).sum() > MAX_VERTICES:
-        shapes = _simplified(shapes)
-        notices.append("图形已简化显示")
-    fitting = max(1, int((shapely.get_num_coordinates(shapes).cumsum() <= MAX_VERTICES).sum()))
-    if wanted > MAX_FEATURES or fitting < len(shapes):
-        notices.append(f"共 {wanted:,} 个，只画出前 {fitting:,} 个")
-
-    rounded = moved(shapes[:fitting], lambda x, y: (x.round(_DECIMALS), y.round(_DECIMALS)))
-    drawn = ",".join(
-        f'{{"type":"Feature","id":{int(number)},"geometry":{text}}}'
-        for number, text in zip(kept[:fitting], shapely.to_geojson(rounded), strict=True)
-    )
-    notice = "；".join(notices) + "。分析仍用完整数据。" if notices else ""
-    return f'{{"features":[{drawn}],"notice":{json.dumps(notice)},"unplaced":{json.dumps(unplaced)}}}'
+MAX_VERTICES = 300_000  # beyond this a browser no longer pans smoothly, and is sent pictures
+_HEAT_RADIUS = 24
+_MAX_LABELS = 1200
 
 
-def _why_unplaced(features: Features) -> str:
-    if features.crs is None or is_local(features.crs):
-        return "没有坐标系" if features.crs is None else "独立坐标系"
-    try:
-        check_crs(features)
-        lonlat_transformer(features.crs)
-    except FishBoneError:
-        return "坐标与标注的坐标系不符"
-    return ""
+def of(workspace: Workspace, layer: MapLayer) -> "Drawing | RasterDrawing":
+    item = store.require_source(workspace, layer)
+    return RasterDrawing(item, layer) if layer.geometry == "raster" else Drawing(item, layer)
 
 
-def _sketch(shapes: np.ndarray, extent: Sequence[float] | None) -> np.ndarray:
-    """The layer's extent is the frame, so that a few of its rows land on the drawing of all."""
-    west, south, east, north = extent or shapely.total_bounds(shapes)
-    scale = _SKETCH_DEGREES / (max(east - west, north - south) or 1)
-    return moved(shapes, lambda x, y: ((x - west) * scale, (y - south) * scale))
+def marks(item: Item, ids: np.ndarray, where: str = "") -> "Drawing":
+    """These rows as a selection is shown."""
+    geometry = locate(item).layer.geometry
+    layer = MapLayer(item.name, item.ref, geometry, "#000000", where=where, transparency=25 * (geometry == "polygon"))
+    drawn = Drawing(item, layer)
+    drawn.is_shown = drawn.is_shown & np.isin(drawn.data.ids, ids)
+    drawn.symbols = [symbols.mark_symbol(geometry, drawn.count)]
+    return drawn
 
 
-def _on_earth(shapes: np.ndarray) -> np.ndarray:
-    points, owners = shapely.get_coordinates(shapes, return_index=True)
-    is_real = np.ones(len(shapes), dtype=bool)
-    is_real[owners[~(np.abs(points) <= (360, 90)).all(axis=1)]] = False
-    return is_real
+class Drawing:
+    """`notice` says what is left out or could not be honoured."""
 
+    def __init__(self, item: Item, layer: MapLayer) -> None:
+        self.data = data = locate(item)
+        self.layer = replace(layer, geometry=data.layer.geometry)
+        self.notice = f"{data.strays:,} 个要素的坐标不合理，没有画出。" if data.strays else ""
+        self._drop_what_lost_its_field()
+        self.unplaced, self.opacity = data.placement.unplaced, symbols.opacity_of(self.layer)
+        self.is_shown = ~np.isnan(data.boxes[:, 0])
+        if layer.where:
+            self.is_shown &= data.matching(layer.where)
+        theme = self.layer.theme
+        field = next((field for field in data.layer.fields if theme and field.name == theme.field), None)
+        self.symbols = symbols.symbols_of(self.layer, self.count, field)
+        self.ramp = Ramp(tuple(theme.colors), "稀疏", "密集") if theme and theme.kind == "heatmap" else None
 
-def _simplified(shapes: np.ndarray) -> np.ndarray:
-    west, south, east, north = shapely.total_bounds(shapes)
-    for tolerance in _TOLERANCES:
-        simpler = shapely.simplify(shapes, max(east - west, north - south) * tolerance, preserve_topology=False)
-        # A shape smaller than the tolerance collapses; its box still shows that it is there.
-        simpler = np.where(shapely.is_empty(simpler), shapely.envelope(shapes), simpler)
-        if shapely.get_num_coordinates(simpler).sum() <= MAX_VERTICES:
-            break
-    return simpler
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.is_shown))
+
+    @cached_property
+    def extent(self) -> Extent | None:
+        return enclosing(self.data.boxes if self.is_shown.all() else self.data.boxes[self.is_shown])
+
+    @cached_property
+    def is_picture(self) -> bool:
+        """Whether it is drawn with `picture`, and not from `shapes`."""
+        if self.ramp or not self.data.is_light(self.count):
+            return True
+        return bool(shapely.get_num_coordinates(self.shapes()[0]).sum() > MAX_VERTICES)
+
+    def legend(self) -> list[Symbol]:
+        """The symbols that some shown feature has. None if there is a `ramp`."""
+        if self.ramp or not self.layer.theme:
+            return [] if self.ramp else self.symbols
+        uses = np.bincount(self._classes[self.is_shown], minlength=len(self.symbols))
+        kept = len(self.layer.theme.colors) if self.layer.theme.kind == "graduated" else 0  # a scale has no gaps
+        return [symbol for at, symbol in enumerate(self.symbols) if uses[at] or at < kept]
+
+    def shapes(self, bounds: Extent | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The shapes in or near the bounds, and each one's position in `symbols`."""
+        rows = self.rows(bounds)
+        shapes = self.data.shapes(rows)
+        is_there = ~shapely.is_missing(shapes)
+        return shapes[is_there], self._classes[rows][is_there]
+
+    def picture(self, bounds: Extent, width: int, height: int, ratio: float = 1) -> "Image":
+        """Without the layer's opacity. `ratio` is the picture's pixels for each of a screen's."""
+        sheet, theme = painting.Sheet(bounds, width, height, ratio), self.layer.theme
+        radius = (theme.values[0] if theme.values else _HEAT_RADIUS) if theme and self.ramp else 0
+        rows = self.rows(sheet.widened(1.5 * radius or max(self.symbols[0].diameter, self.symbols[0].width)))
+        boxes = self.data.boxes.T if len(rows) == len(self.is_shown) else self.data.boxes.T[:, rows]
+        if theme and self.ramp:
+            weights = (
+                self.data.column(theme.field).to_numpy("float64", na_value=0)[rows]
+                if theme.field
+                else np.ones(len(rows))
+            )
+            return painting.heat(
+                sheet, *(boxes[:2] + boxes[2:]) / 2, np.nan_to_num(weights).clip(0), radius, theme.colors
+            )
+        geometry = self.layer.geometry
+        return painting.paint(
+            sheet, boxes, self._classes[rows], self.symbols, geometry, lambda at: self.data.shapes(rows[at])
+        )
+
+    def labels(self, bounds: Extent, width: float, most: int = _MAX_LABELS) -> list[labelling.Label]:
+        """Candidates within bounds that are `width` screen pixels across, the most important first."""
+        if not self.layer.labels:
+            return []
+        return labelling.candidates(self.data, self.rows(bounds), self.layer.labels.field, bounds, width, most)
+
+    def rows(self, bounds: Extent | None = None) -> np.ndarray:
+        """The positions of the shown rows in or near the bounds."""
+        return np.flatnonzero(self.is_shown & self.data.near(bounds) if bounds else self.is_shown)
+
+    def ids_within(self, bounds: Extent) -> np.ndarray:
+        """The ids of the shown rows that touch this box."""
+        rows = self.rows(bounds)
+        boxes, (west, south, east, north) = self.data.boxes[rows], bounds
+        meets = (boxes[:, :2] > (west, south)).all(axis=1) & (boxes[:, 2:] < (east, north)).all(axis=1)
+        meets[~meets] = shapely.intersects(self.data.shapes(rows[~meets]), shapely.box(*bounds))
+        return self.data.ids[rows[meets]]
+
+    def id_at(self, x: float, y: float, pixel: float) -> int | None:
+        """The shown row under a click; of several, the nearest and then the smallest."""
+        symbol = self.symbols[0]
+        reach = pixel * (2 if self.layer.geometry == "polygon" else max(symbol.diameter, symbol.width) / 2 + 4)
+        rows = self.rows((x - reach, y - reach, x + reach, y + reach))[:5000]
+        shapes = self.data.shapes(rows)
+        distances = shapely.distance(shapes, shapely.Point(x, y))
+        best = np.lexsort((shapely.area(shapes), distances))[:1]
+        return int(self.data.ids[rows[best[0]]]) if (distances[best] <= reach).any() else None
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        theme = self.layer.theme
+        if theme is None or self.ramp:
+            return np.zeros(len(self.is_shown), "int16")
+        return symbols.classify(theme, self.data.column(theme.field))
+
+    def _drop_what_lost_its_field(self) -> None:
+        """The layer still draws when a field has been renamed or deleted. A filter is never dropped: it fails."""
+        for part, purpose in (("theme", "设色"), ("labels", "标注")):
+            if (setting := getattr(self.layer, part)) and setting.field not in ("", *MEASURES):
+                try:
+                    self.data.layer.field(setting.field)
+                except FishBoneError:
+                    setattr(self.layer, part, None)
+                    self.notice += f"{purpose}用的字段「{setting.field}」已不在数据里。"

@@ -44,9 +44,9 @@ def save_as(workspace: Workspace, document: MapDocument, name: str) -> None:
     storage.save(_file_of(workspace, name), asdict(replace(document, name=name)), version=FORMAT)
 
 
-def look_at(document: MapDocument, extent: Extent) -> None:
+def look_at(document: MapDocument, extent: Extent, alone: str = "") -> None:
     """Move the view, on open pages too."""
-    document.view = replace(document.view or View(extent), extent=extent, move=secrets.token_hex(8))
+    document.view = replace(document.view or View(extent), extent=extent, move=secrets.token_hex(8), alone=alone)
 
 
 def show(workspace: Workspace, item: Item, geometry: str, name: str | None = None) -> MapLayer:
@@ -67,6 +67,19 @@ def source_of(workspace: Workspace, layer: MapLayer) -> Item | None:
         return workspace.at(workspace.split(layer.source))
     except FishBoneError:
         return None
+
+
+def require_source(workspace: Workspace, layer: MapLayer) -> Item:
+    if item := source_of(workspace, layer):
+        return item
+    raise FishBoneError("not_found", why_missing(layer))
+
+
+def why_missing(layer: MapLayer) -> str:
+    return (
+        f"图层「{layer.name}」的数据 {layer.source} 已不在原处，可能被移动、改名或删除了。"
+        f"请把它放回去，或以名称「{layer.name}」重新添加，原来的样式会保留。"
+    )
 
 
 def version_of(item: Item) -> str:

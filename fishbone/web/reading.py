@@ -13,7 +13,7 @@ from fishbone.data.layer import Layer, open_layer
 from fishbone.data.workspace import Workspace
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
-from fishbone.maps import drawing, scene, store
+from fishbone.maps import old_drawing, scene, store
 from fishbone.result import jsonable
 from fishbone.session import Session
 from fishbone.web.markup import is_shape_size
@@ -58,7 +58,7 @@ def snapshot(root: Path) -> Snapshot:
 
 
 def shapes(root: Path, source: str, ids: Sequence[int] | None = None) -> str:
-    return drawing.draw(_open(root, source), ids)
+    return old_drawing.draw(_open(root, source), ids)
 
 
 def attributes(root: Path, source: str, row_id: int) -> str:

@@ -7,7 +7,8 @@ import shapely
 
 from fishbone.data.layer import open_layer
 from fishbone.data.workspace import Workspace
-from fishbone.maps import drawing, scene, store
+from fishbone.maps import old_drawing as drawing
+from fishbone.maps import scene, store
 
 pytestmark = pytest.mark.filterwarnings("ignore:'crs' was not provided")
 

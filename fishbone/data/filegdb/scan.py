@@ -1,0 +1,86 @@
+"""One column of a large table, several times sooner than through GDAL, by never touching the rest of each row."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fishbone.data.filegdb.catalog import Catalog
+from fishbone.data.filegdb.columns import Column, Kind
+from fishbone.data.filegdb.rows import Cells, _from_buffers, buffers, read_varints, sizes_of
+from fishbone.data.filegdb.shapes import _boxes_of
+from fishbone.data.filegdb.table import Table
+from fishbone.data.filegdb.values import decode
+
+_BLOCK_ROWS = 32_768  # its arrays then stay in the processor's cache
+_SHAPE_HEAD = 72  # bytes that hold a shape's type, counts and box
+_NUMBERS = {Kind.SHORT: "<i2", Kind.LONG: "<i4", Kind.DOUBLE: "<f8"}
+
+
+def boxes(gdb: Path, name: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """Every row's id and box, NaN where it has no shape. None if this table cannot be read so."""
+    table = Catalog(gdb).table(name)
+    column = table.layout.shape
+    if table.has_64_bit_ids or not (column and column.space):
+        return None
+    with table.reading():
+        ids, blocks = _cells(table, column, _SHAPE_HEAD)
+        found = np.full((len(ids), 4), np.nan)
+        for number, cells in enumerate(blocks):
+            places, corners = _boxes_of(cells, column.space)
+            found[number * _BLOCK_ROWS + places] = corners
+    return ids, found
+
+
+def values(gdb: Path, name: str, field: str) -> pd.Series | None:
+    """A text or number column by row id. None for other kinds."""
+    table = Catalog(gdb).table(name)
+    column = table.layout.find(field)
+    if table.has_64_bit_ids or column is None or column.kind not in (Kind.TEXT, *_NUMBERS):
+        return None
+    with table.reading():
+        ids, blocks = _cells(table, column, None)
+        cells = pa.concat_arrays(blocks) if blocks else pa.array([], pa.large_binary())
+        if column.kind == Kind.TEXT:
+            coded = pc.dictionary_encode(cells)
+            texts = [decode(cell, column.kind, table.layout.encoding) for cell in coded.dictionary.to_pylist()]
+            return pd.Series(pd.array(texts, dtype="str").take(coded.indices.to_numpy()), index=ids)
+        numbers = np.full(len(ids), np.nan)
+        data, bounds = buffers(cells)
+        numbers[sizes_of(cells) > 0] = data[: bounds[-1]].view(_NUMBERS[column.kind])
+        return pd.Series(numbers, index=ids, dtype="float64" if column.kind == Kind.DOUBLE else "Int64")
+
+
+def _cells(table: Table, wanted: Column, longest: int | None) -> tuple[np.ndarray, list[Cells]]:
+    """The ids, and the column's stored cells a block at a time, each cut to `longest` bytes."""
+    ids, offsets = table._offsets()
+    data = np.asarray(np.memmap(table.path, np.uint8, "r"))
+    blocks = []
+    for first in range(0, len(ids), _BLOCK_ROWS):
+        starts, ends = _spans(table, wanted, data, offsets[first : first + _BLOCK_ROWS])
+        ends = np.minimum(ends, starts + longest) if longest else ends
+        order = np.argsort(starts, kind="stable")  # an edited row may lie anywhere in the file
+        edges = np.column_stack([starts[order], ends[order]]).ravel()
+        if (np.diff(edges) < 0).any() or edges[-1] > len(data):
+            raise ValueError("cells overlap, or run past the end of the file")
+        blocks.append(_from_buffers(data, edges).take(2 * np.argsort(order, kind="stable")))
+    return ids, blocks
+
+
+def _spans(table: Table, wanted: Column, data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the column's cell starts and ends in each of these rows."""
+    columns, heads = table.layout.columns, offsets + 4
+    starts = ends = heads + (sum(column.nullable for column in columns) + 7) // 8
+    bit = 0
+    for column in columns[: columns.index(wanted) + 1]:
+        stored = data[heads + bit // 8] & (1 << bit % 8) == 0 if column.nullable else np.ones(len(heads), bool)
+        bit += column.nullable
+        starts, ends = ends, ends.copy()
+        if column.cell_size is None:
+            sizes, after = read_varints(data, starts[stored])
+            ends[stored] = after + sizes
+        else:
+            ends += stored * column.cell_size
+    return starts, ends
