@@ -10,6 +10,7 @@ from typing import Any
 from fishbone import arcgis, progress, settings
 from fishbone.data import inventory, journal, locks
 from fishbone.data.changes import Change
+from fishbone.data.changes.several import PartFailed, written_by
 from fishbone.data.items import signature
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, collect_warnings, warn
@@ -17,6 +18,7 @@ from fishbone.faults import explain
 from fishbone.maps import store
 from fishbone.result import Event, Result, failure, jsonable
 from fishbone.toolkit import Outcome, Tool
+from fishbone.toolkit.many import Divisible, check_change
 from fishbone.toolkit.names import Scope
 from fishbone.tools import find_tool
 
@@ -140,7 +142,7 @@ class _Call:
         raise FishBoneError("locked", "数据刚刚被别的程序或别人改动过，这一步依据的内容已经过时。请重新执行。")
 
     def _attempt(self, tool: Tool, parsed: dict[str, Any]) -> Generator[Event, None, Result]:
-        scope = Scope(self.workspace)
+        scope, noted = Scope(self.workspace), len(self.warnings)
         with _reading(scope):
             values = tool.resolve(parsed, scope)
             if tool.effect == "create":
@@ -149,16 +151,26 @@ class _Call:
             with arcgis.using(self.engine):
                 outcome = tool.body(**values)
             _check_unchanged(scope)
-            change = outcome.change
-            if change is None:
+            if outcome.change is None:
                 return self._result(tool, outcome)
-            change.check()
-            claims = change.claims()
-            for claim in claims:
-                scope.note(claim.item)
-                locks.check(claim.item, claim.need)
-        yield from self._get_approval(tool, change, scope)
+            check_change(outcome.change, scope)
+        planned = len(self.warnings)
+        yield from self._get_approval(tool, outcome.change, scope)
+        standing = self.warnings[:noted] + self.warnings[planned:]
         yield {"type": "progress", "tool": tool.name, "message": WRITING}
+        while outcome.change:
+            try:
+                return self._write(tool, outcome, outcome.change, scope)
+            except PartFailed as failed:  # all was taken back; what remains is part of what was approved
+                if not isinstance(outcome, Divisible):
+                    raise
+                self.warnings[:] = standing
+                outcome = outcome.without(failed)
+        return self._result(tool, outcome)
+
+    def _write(self, tool: Tool, outcome: Outcome, change: Change, scope: Scope) -> Result:
+        with _reading(scope):
+            claims = change.claims()
         with journal.transaction(self.workspace, [claim.item.file for claim in claims]) as transaction:
             _check_unchanged(scope)
             for claim in claims:
@@ -168,7 +180,7 @@ class _Call:
             result = self._result(tool, outcome)
             result.outputs, result.step = change.verify(), transaction.number
             result.warnings = list(self.warnings)
-            touched = list(dict.fromkeys(claim.item.ref for claim in claims if claim.need != "read"))
+            touched = written_by(change)
             args = jsonable({tool.param(word).name: value for word, value in tool.given(self.args).items()})
             transaction.commit(tool.title, args, result, call_id=self.id, inputs=scope.inputs, touched=touched)
         return replace(result, warnings=self.warnings)

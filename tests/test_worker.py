@@ -3,9 +3,14 @@ import threading
 
 import pytest
 
+from fishbone import progress
 from fishbone.errors import FishBoneError
 from fishbone.worker import Pool, RemoteSession
 from tests.support import done, files, parcels, read
+
+
+def report_at_once():
+    progress._QUIET_SECONDS = -1
 
 
 @pytest.fixture
@@ -24,6 +29,11 @@ def test_calls_run_in_another_process_and_ask_here(pool, tmp_path):
     assert previews == [3, 2]
     assert len(read(tmp_path, ref)) == 2
     assert [step["tool"] for step in session.history()] == ["delete_features"]
+
+    pool.apply(report_at_once)
+    events = session.call("按属性分割", {"layer": ref, "field": "名称", "output": "分"})
+    reports = [(event["tool"], event["message"]) for event in events if "done" in event]
+    assert reports[:2] == [("split_by_attribute", "正在写入 0%"), ("split_by_attribute", "正在写入 50%")]
 
 
 @pytest.mark.parametrize("moment", ["正在计算", "正在写入"])

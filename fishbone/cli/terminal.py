@@ -112,12 +112,16 @@ def show_tool(tool: "Tool") -> None:
         choices = "、".join(f"{value}（{label}）" for value, label in getattr(param.kind, "labels", {}).items())
         notes = [choices, "必填" * param.required, "" if param.default is None else f"默认 {param.default}"]
         say(f"  --{param.name:<12} {'；'.join(filter(None, [param.description, *notes]))}")
-    sentence, args = tool.example
-    values = {name: ";".join(value) if isinstance(value, list) else value for name, value in args.items()}
-    say(
-        f"\n例：{sentence}\n  fishbone run {tool.name} "
-        + " ".join(f'--{name} "{value}"' for name, value in values.items())
-    )
+    say(f"\n例：{tool.example[0]}\n  {example_command(tool)}")
+
+
+def example_command(tool: "Tool") -> str:
+    words = ["fishbone run", tool.name]
+    for name, value in tool.example[1].items():
+        text = ";".join(map(str, value)) if isinstance(value, list) else value
+        text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
+        words.append(f'--{name} "' + text.replace('"', '\\"') + '"')  # as both cmd.exe and sh read it
+    return " ".join(words)
 
 
 def confirm(preview: Mapping[str, Any]) -> bool:

@@ -32,6 +32,16 @@ WRITES = {
     "new workbook": ("export", {"layer": "补充", "output": "表.xlsx"}),
     "copy geodatabase": ("copy", {"path": "库.gdb", "output": "备份.gdb"}),
     "delete geodatabase": ("delete", {"path": "库.gdb"}),
+    "split into a geodatabase": ("split_by_attribute", {"layer": "补充", "field": "组", "output": "库.gdb"}),
+    "split into a folder": ("split_by_attribute", {"layer": "补充", "field": "组", "output": "分组"}),
+    "batch of edits": (
+        "batch",
+        {
+            "tool": "delete_features",
+            "layers": [PLACES[kind].format("地块") for kind in EDITABLE],
+            "args": {"where": "人口 < 9"},
+        },
+    ),
     "undo three steps": ("undo", {"step": 1}),
 }
 
@@ -40,6 +50,7 @@ def build(folder, rows):
     """地块 in every format, with three steps already made on the geodatabase's."""
     shapes = [box(n % 100 * 20, n // 100 * 20, n % 100 * 20 + 10, n // 100 * 20 + 10) for n in range(rows)]
     columns = {"名称": [f"地块{n}" for n in range(rows)], "人口": list(range(rows))}
+    columns["组"] = ["甲乙丙"[n % 3] for n in range(rows)]
     for place in PLACES.values():
         write(folder, place.format("地块"), shapes, **columns)
     write(folder, "库.gpkg/补充", shapes[::2], **{name: values[::2] for name, values in columns.items()})
