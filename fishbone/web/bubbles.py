@@ -5,7 +5,7 @@ from typing import Any
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.toolkit import Choice
 from fishbone.tools import TOOLS
-from fishbone.web import wording
+from fishbone.web import transfer, wording
 from fishbone.web.markup import Html, button, join, prose, records, tag
 from fishbone.web.transcript import Entry, Said, Step, Summary
 
@@ -27,7 +27,7 @@ def _said(said: Said, number: int) -> Html:
 def _step(step: Step) -> Html:
     state, status = _state(step)
     head = tag("div.head", tag("span.icon"), tag("b", excerpt(step.title)), tag("span.status", status))
-    body = _result(step.result) if step.result else _question(step) if step.is_asking else None
+    body = _result(step.result, step.token) if step.result else _question(step) if step.is_asking else None
     return tag(f"div.fb-step.{state}", head, tag("div.args", _arguments(step)), body, data_tool=excerpt(step.tool))
 
 
@@ -60,13 +60,14 @@ def _arguments(step: Step) -> list[Html]:
     return shown
 
 
-def _result(result: dict[str, Any]) -> Html:
+def _result(result: dict[str, Any], token: str) -> Html:
     rows = wording.rows(result)
     return join(
         tag("p.message", result["message"]),
         _warnings(result),
         records(rows[:_SHOWN_ROWS]) if rows else None,
         len(rows) > _SHOWN_ROWS and tag("p.note", f"这里只列出 {len(rows):,} 行中的前 {_SHOWN_ROWS} 行。"),
+        transfer.of_result(result, token),
     )
 
 

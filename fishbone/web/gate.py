@@ -31,7 +31,7 @@ class Gate:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers["Content-Security-Policy"] = _POLICY
+                headers.append("Content-Security-Policy", _POLICY)  # a route's stricter one holds as well
                 headers["X-Content-Type-Options"] = "nosniff"
                 if scope["path"] == "/" and COOKIE not in request.cookies:
                     headers.append("Set-Cookie", f"{COOKIE}={secrets.token_hex(16)}; Path=/; HttpOnly; SameSite=Lax")

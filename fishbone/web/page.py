@@ -4,6 +4,7 @@ import gradio as gr
 
 from fishbone.web import chat, forms, header, inspector, map_view, picker, preferences
 from fishbone.web.office import Office
+from fishbone.web.transfer import routes as transfer
 from fishbone.web.visitor import Visitor
 from fishbone.web.wiring import Wiring
 
@@ -49,6 +50,7 @@ def build(office: Office) -> gr.Blocks:
                 with gr.Tabs(elem_id="fb-side", elem_classes="fb-card") as side:
                     with gr.Tab("对话", id=chat.TAB, elem_id="fb-chat"):
                         chat.build(wiring)
+                        transfer.build(wiring)
                     with gr.Tab("工具", id="tools", elem_id="fb-tools") as tab:
                         forms.build(wiring, tab, side)
                     with gr.Tab("设置", id="settings", elem_id="fb-settings") as tab:

@@ -12,12 +12,14 @@ from fastapi import FastAPI
 from fishbone.web import page, routes
 from fishbone.web.gate import Gate
 from fishbone.web.office import Office
+from fishbone.web.transfer import routes as transfer
 from fishbone.web.wiring import STATIC
 
 
 def build(office: Office, port: int) -> Gate:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     routes.add(app, office)
+    transfer.add(app, office)
     gr.mount_gradio_app(
         app,
         page.build(office),
