@@ -9,7 +9,7 @@ from pyproj.exceptions import ProjError
 
 from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs_checks import DEFINE_FIRST, check_crs, check_label, check_pair, refuse_strays
-from fishbone.geo.crs_names import DATUMS, crs_code, crs_label, datum_name, horizontal, parse_crs, same_crs
+from fishbone.geo.crs_names import DATUMS, crs_code, crs_label, datum_name, horizontal, parse_crs, same_crs, same_datum
 from fishbone.geo.features import Features
 from fishbone.geo.transforms import Move, is_local, lonlat_transformer, moved, own_lonlat, transformer
 
@@ -34,10 +34,10 @@ _OLD_DATUMS = {"北京54", "西安80"}
 
 
 def _check_datums(name: str, source: CRS, target: CRS, approximate: bool) -> None:
+    if same_datum(source, target):
+        return
     ours, theirs = datum_name(source), datum_name(target)
     ellipsoids = [crs.ellipsoid.semi_major_metre if crs.ellipsoid else 0 for crs in (source, target)]
-    if ours == theirs and ellipsoids[0] == ellipsoids[1]:
-        return
     if {ours, theirs} == {"WGS84", "CGCS2000"}:
         warn("datum_assumed", "WGS84 按与 CGCS2000 相同处理，两者的实际差异一般在 1 至 2 米以内。")
         return

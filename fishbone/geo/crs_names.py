@@ -139,6 +139,17 @@ def crs_label(crs: CRS | None) -> str:
     return f"{name}（EPSG:{code}）" if code else f"{name}（自定义）"
 
 
+def same_datum(a: CRS, b: CRS) -> bool:
+    """Esri's spelling of a datum, D_ and underscores, does not make it another one."""
+
+    def identity(crs: CRS) -> tuple[object, ...]:
+        name = _squeeze(datum_name(crs).removeprefix("D_"))
+        origin = crs.prime_meridian and crs.prime_meridian.longitude
+        return name, crs.ellipsoid and crs.ellipsoid.semi_major_metre, origin
+
+    return identity(a) == identity(b)
+
+
 @lru_cache(maxsize=256)
 def same_crs(a: CRS | None, b: CRS | None) -> bool:
     """Whether the same x and y mean the same place in both. Two missing systems are the same."""
@@ -147,20 +158,33 @@ def same_crs(a: CRS | None, b: CRS | None) -> bool:
     a, b = horizontal(a), horizontal(b)
     if a.equals(b, ignore_axis_order=True):
         return True
-    if datum_name(a) == datum_name(b) and datum_name(a) in DATUMS and _definition(a) == _definition(b):
+    if same_datum(a, b) and _definition(a) == _definition(b):
         return True
     return crs_code(a) is not None and crs_code(a) == crs_code(b)
 
 
+def esri_wkt(crs: CRS) -> str:
+    try:
+        return crs.to_wkt("WKT1_ESRI")
+    except CRSError as error:
+        cause = f"坐标系「{crs.name}」不能写进 Shapefile 或地理数据库。"
+        raise FishBoneError("unsupported", cause + "请先投影到别的坐标系，或改存为 GeoPackage。") from error
+
+
+def split_datum(text: str) -> tuple[str, str]:
+    """The key of the datum that a description names, if any, and the rest of its words that say something."""
+    words = re.sub(r"[\s_,;:()'、/-]", "", unicodedata.normalize("NFKC", text).casefold())
+    datum = next((label for label in DATUMS if re.search(DATUMS[label].pattern, words)), "")
+    return datum, re.sub(_FILLER, "", re.sub(DATUMS[datum].pattern, "", words, count=1) if datum else words)
+
+
 def _described(text: str) -> int | None:
     """The code for words such as 西安80, or 2000坐标系 3度带 39带, or CGCS2000 中央经线117."""
-    words = re.sub(r"[\s_,;:()'、/-]", "", text.casefold())
-    if words.removesuffix("投影") in _WEB_MERCATOR:
+    if _squeeze(text).removesuffix("投影") in _WEB_MERCATOR:
         return 3857
-    datum = next((label for label in DATUMS if re.search(DATUMS[label].pattern, words)), None)
-    if datum is None:
+    datum, words = split_datum(text)
+    if not datum:
         return None
-    words = re.sub(_FILLER, "", re.sub(DATUMS[datum].pattern, "", words, count=1))
     if not words:
         return DATUMS[datum].code
     match = re.fullmatch(

@@ -70,7 +70,7 @@ class Reading:
     def __str__(self) -> str:
         zoned = f"{width_of(self.zone)}度带 {self.zone}带、带带号的" if self.zone else "不带带号的"
         words = {"degrees": "经纬度", "gauss": f"{zoned}高斯平面坐标", "mercator": "Web 墨卡托坐标"}
-        return words.get(self.kind, "CAD 图纸或地方独立坐标") + "（x、y 写反了）" * self.swapped
+        return words.get(self.kind, "图纸（CAD）坐标或地方独立坐标") + "（x、y 写反了）" * self.swapped
 
 
 def readings(x: float, y: float) -> list[Reading]:

@@ -13,13 +13,15 @@ from fishbone.data.filegdb.contents import (
 )
 from fishbone.data.filegdb.copying import copy_item
 from fishbone.data.filegdb.editor import TableEditor
-from fishbone.data.filegdb.guards import check_can_remove
+from fishbone.data.filegdb.guards import check_can_relabel, check_can_remove
 from fishbone.data.filegdb.manage import create_dataset, create_gdb, delete_item, reindex_catalog, rename_item
 from fishbone.data.filegdb.names import check_name, clean_name
+from fishbone.data.filegdb.reference import resolution, set_crs
 
 __all__ = [
     "Entry",
     "TableEditor",
+    "check_can_relabel",
     "check_can_remove",
     "check_name",
     "clean_name",
@@ -34,6 +36,8 @@ __all__ = [
     "reindex_catalog",
     "related_names",
     "rename_item",
+    "resolution",
+    "set_crs",
     "shape_field",
     "table_fields",
     "table_files",

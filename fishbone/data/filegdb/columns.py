@@ -96,6 +96,13 @@ class Column:
         tail = space.tail()
         return replace(self, space=space, details=self.details[: -len(tail)] + tail)
 
+    def with_wkt(self, wkt: str) -> Self:
+        """This geometry column in another coordinate system, on the same lattice."""
+        assert self.space is not None
+        raw, (old_size,) = wkt.encode("utf-16-le"), struct.unpack_from("<H", self.details, 2)
+        details = self.details[:2] + struct.pack("<H", len(raw)) + raw + self.details[4 + old_size :]
+        return replace(self, space=replace(self.space, wkt=wkt), details=details)
+
     def to_bytes(self) -> bytes:
         return _pack_name(self.name) + _pack_name(self.alias) + bytes([self.kind]) + self.details
 

@@ -93,10 +93,10 @@ def _copy_table(source: Catalog, item: Item, target: Catalog, name: str) -> None
     for path in source.files(item.name):
         shutil.copyfile(path, target.gdb / f"a{number:08x}.{path.name.partition('.')[2]}")
     if (shape := source.table(item.name).layout.shape) and shape.space:
-        _register_reference(target, shape.space)
+        register_reference(target, shape.space)
 
 
-def _register_reference(target: Catalog, space: Space) -> None:
+def register_reference(target: Catalog, space: Space) -> None:
     table = target.table("GDB_SpatialRefs")
     row = {column: space.lattice[part] for column, part in _REFERENCE_COLUMNS.items() if part in space.lattice}
     wanted: dict[str, object] = {"SRTEXT": space.wkt, **row}

@@ -101,6 +101,25 @@ def with_extent(xml: str, extent: Sequence[float]) -> str:
     return _element("Extent").sub(lambda found: fill(found[0]), xml, count=1)
 
 
+def with_reference(xml: str, kind: str, wkt: str, code: int | None) -> str:
+    """With this system, of Esri's `kind`, wherever one is stated. Lattices, tolerances and height datums stay."""
+
+    def relabel(found: re.Match[str]) -> str:
+        attributes = re.sub(r"\w+CoordinateSystem", kind, found[1] or "")
+        content = found[2] or ""
+        gone = ["WKT", "WKID", "LatestWKID"]
+        gone += ["LeftLongitude"] * (not kind.startswith("Geographic")) + ["VCSWKID", "LatestVCSWKID"] * (not wkt)
+        for tag in gone:
+            content = _element(tag).sub("", content)
+        # The schema fixes the order: WKT first, and the codes last but for those of the heights.
+        codes = f"<WKID>{code}</WKID><LatestWKID>{code}</LatestWKID>" if code else ""
+        head, mark, tail = content.partition("<VCSWKID>")
+        text = f"<WKT>{escape(wkt)}</WKT>" if wkt else ""
+        return f"<SpatialReference{attributes}>{text}{head}{codes}{mark}{tail}</SpatialReference>"
+
+    return _element("SpatialReference").sub(relabel, xml)
+
+
 def _element(tag: str) -> re.Pattern[str]:
     """Matches an element that holds no other of its name. The groups are its attributes and its content."""
     return re.compile(rf"<{tag}(\s[^>]*?)??(?:/>|(?<!/)>(.*?)</{tag}>)", re.DOTALL)

@@ -98,6 +98,17 @@ def check_can_edit(catalog: Catalog, item: Item, table: Table, action: Action, n
                 _refuse(f"「{item.name}」的字段「{column.name}」是{tie}，改写它会使两者不一致。请在 ArcGIS 中操作；也")
 
 
+def check_can_relabel(gdb: Path, name: str) -> None:
+    """Raise if the coordinate system of this class, or of this feature dataset and its classes, may not be changed."""
+    catalog = Catalog(gdb)
+    for item in catalog.with_members(catalog.find(name)):
+        if item.kind == "feature_class":
+            _check_not_in([tie for tie in catalog.controllers(item) if tie.kind != "relationship"], item, "改坐标系")
+            check_can_edit(catalog, item, catalog.table(item.name), "add_fields", [])
+        elif item.kind not in ("dataset", "relationship"):
+            _refuse(f"「{name}」里有{_LABELS.get(item.kind, '表')}「{item.name}」，改坐标系会使两者不一致。")
+
+
 def _check_can_change_rows(catalog: Catalog, item: Item, table: Table, action: Action) -> None:
     if item.xml.find("AttributeRules/*") is not None:
         _refuse(f"「{item.name}」带有属性规则，只有 ArcGIS 能在修改时执行它们。")

@@ -27,7 +27,7 @@ from fishbone.geo.fields import free_name
 _SRS = "gpkg_spatial_ref_sys"
 _WKT2 = "definition_12_063"
 _REQUIRED_SRS = (-1, 0, 4326)
-_FIRST_CUSTOM_SRS = 100000
+FIRST_CUSTOM_SRS = 100000
 
 
 def copy_layer(source: Path, name: str, target: Path, new_name: str) -> None:
@@ -113,9 +113,13 @@ def _copy_rows(origin: Database, layer: Layer, db: Database, new_name: str, srs_
     for sequence in select(origin, "sqlite_sequence", name=layer.name):
         update(db, "sqlite_sequence", {"seq": sequence["seq"]}, name=new_name)
     if layer.geometry and layer.geometry["srs_id"] != srs_id:
-        shape = quoted(layer.geometry["column_name"])
-        db.create_function("with_srs", 2, blobs.with_srs)
-        db.execute(f"UPDATE {quoted(new_name)} SET {shape} = with_srs({shape}, ?)", (srs_id,))
+        stamp_srs(db, new_name, layer.geometry["column_name"], srs_id)
+
+
+def stamp_srs(db: Database, table: str, column: str, srs_id: int) -> None:
+    """Each blob repeats the id of its CRS in its header."""
+    db.create_function("with_srs", 2, blobs.with_srs)
+    db.execute(f"UPDATE {quoted(table)} SET {quoted(column)} = with_srs({quoted(column)}, ?)", (srs_id,))
 
 
 def _copy_descriptions(origin: Database, layer: Layer, db: Database, new_name: str, srs_id: int) -> None:
@@ -155,8 +159,12 @@ def _copy_domain(origin: Database, db: Database, name: str) -> str:
 def _copy_srs(origin: Database, db: Database, srs_id: int) -> int:
     """The id that this CRS has in the target. Each file numbers its custom ones from the same start."""
     row = next(iter(select(origin, _SRS, srs_id=srs_id)), None)
-    if row is None or srs_id <= 0:
-        return srs_id
+    return srs_id if row is None or srs_id <= 0 else add_srs(db, row)
+
+
+def add_srs(db: Database, row: Row) -> int:
+    """The id under which the GeoPackage holds this CRS, which is added if it is new there."""
+    srs_id = row["srs_id"]
     known = {other["srs_id"]: other for other in select(db, _SRS)}
     same = [number for number, other in known.items() if _identity(other) == _identity(row)]
     if same:
@@ -165,9 +173,10 @@ def _copy_srs(origin: Database, db: Database, srs_id: int) -> int:
         db.execute(f"ALTER TABLE {_SRS} ADD COLUMN {_WKT2} TEXT NOT NULL DEFAULT 'undefined'")
         register_extension(db, _SRS, _WKT2, "gpkg_crs_wkt", "extension_crs_wkt")
     if srs_id in known:
-        srs_id = next(number for number in count(_FIRST_CUSTOM_SRS) if number not in known)
+        srs_id = next(number for number in count(FIRST_CUSTOM_SRS) if number not in known)
     code = {"organization_coordsys_id": srs_id} if row["organization"].upper() == "NONE" else {}
-    _add(origin, db, _SRS, {_WKT2: "undefined", **row, **code, "srs_id": srs_id})
+    row = {_WKT2: "undefined", **row, **code, "srs_id": srs_id}
+    insert(db, _SRS, {name: row[name] for name in column_names(db, _SRS) if name in row})
     return srs_id
 
 

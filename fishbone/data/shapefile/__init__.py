@@ -4,7 +4,7 @@ from fishbone.data.shapefile.dbf import short_names
 from fishbone.data.shapefile.edit import ShapefileEditor, fit_field
 from fishbone.data.shapefile.files import check_whole, is_sidecar, parts, sidecar
 from fishbone.data.shapefile.schema import decimals, encoding, table_fields
-from fishbone.data.shapefile.write import write_shapefile
+from fishbone.data.shapefile.write import set_crs, write_shapefile
 
 __all__ = [
     "ShapefileEditor",
@@ -14,6 +14,7 @@ __all__ = [
     "fit_field",
     "is_sidecar",
     "parts",
+    "set_crs",
     "short_names",
     "sidecar",
     "table_fields",

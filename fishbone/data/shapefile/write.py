@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import shapely
 from pyproj import CRS
-from pyproj.exceptions import CRSError
 
 from fishbone.data.shapefile import cells
 from fishbone.data.shapefile.dbf import NAME_BYTES, Table, check_field_count, short_names
@@ -15,6 +14,7 @@ from fishbone.data.shapefile.files import sidecar
 from fishbone.data.shapefile.schema import GBK_LANGUAGE
 from fishbone.data.shapefile.shapes import SHAPE_TYPES, Shapes
 from fishbone.errors import FishBoneError, listing, warn
+from fishbone.geo.crs_names import esri_wkt
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import INTEGERS, Field
 
@@ -34,12 +34,19 @@ def write_shapefile(path: Path, features: Features, dimensions: str = "") -> dic
     if changed := [f"{old} → {new}" for old, new in shortened.items()]:
         warn("names_shortened", f"Shapefile 的字段名最长 {NAME_BYTES} 字节，已改名：{listing(changed, len(changed))}。")
     table = _table(columns, names, encoding, len(features))
-    if features.crs is not None:
-        path.with_suffix(".prj").write_text(_esri_wkt(features.crs), encoding="utf-8")
+    set_crs(path, features.crs)
     _shapes(features, dimensions).write(path)
     table.write(path.with_suffix(".dbf"))
     write_cpg(path, encoding)
     return shortened
+
+
+def set_crs(shp: Path, crs: CRS | None) -> None:
+    sidecar(shp, ".qpj").unlink(missing_ok=True)  # older versions of QGIS believe it before the .prj
+    if crs is None:
+        sidecar(shp, ".prj").unlink(missing_ok=True)
+    else:
+        sidecar(shp, ".prj").write_text(esri_wkt(crs), encoding="utf-8")
 
 
 def write_cpg(shp: Path, encoding: str) -> None:
@@ -96,11 +103,3 @@ def _shapes(features: Features, declared: str) -> Shapes:
     if geometry == "point" and (shapely.get_type_id(features.shapes) == shapely.GeometryType.MULTIPOINT).any():
         geometry = "multipoint"
     return Shapes.encode(features.shapes, SHAPE_TYPES[geometry], declared or found)
-
-
-def _esri_wkt(crs: CRS) -> str:
-    try:
-        return crs.to_wkt("WKT1_ESRI")
-    except CRSError as error:
-        cause = f"坐标系「{crs.name}」不能写进 Shapefile 的 .prj 文件。"
-        raise FishBoneError("unsupported", cause + "请先投影到别的坐标系，或改存为 GeoPackage。") from error

@@ -1,0 +1,1 @@
+"""Finding and mending faults in shapes. See docs/checks.md."""

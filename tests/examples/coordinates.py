@@ -1,0 +1,5 @@
+from tests.support import box, write
+
+
+def define_crs(session, folder, request):
+    write(folder, "草图.shp", [box(0, 0, 10, 10)], crs=None, 名称=["甲"])
