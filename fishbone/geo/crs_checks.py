@@ -42,6 +42,8 @@ def contradiction(crs: CRS, boxes: np.ndarray) -> str:
         return "这在该投影中不存在，可能是带号不符，或东、北坐标写反了"
     if in_china(lon, lat) if chinese else _is_near_area_of_use(crs, lon, lat):
         return ""
+    if seen.kind == "gauss" and seen.swapped:
+        return "东、北坐标像是写反了"
     return f"照此它位于经度 {lon:.2f}°、纬度 {lat:.2f}°，远在该坐标系的适用范围之外"
 
 

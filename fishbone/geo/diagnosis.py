@@ -49,6 +49,8 @@ def diagnose(features: Features) -> Diagnosis:
         message = (
             f"{opening}坐标与标注相符，照此位于{_place(crs, boxes)}。{unseen}是否标对从数值上看不出，请核对这个位置。"
         )
+        if strays := _count_strays(crs, boxes):
+            message += f"但有 {strays} 个要素的坐标超出了该坐标系的范围，请单独核对。"
         return Diagnosis("consistent", message, [])
     x, y = middle_of(boxes)
     looks = readings(x, y)
@@ -82,9 +84,13 @@ def objection(crs: CRS, boxes: np.ndarray) -> str:
         return f"照此它在赤道上（{_place(crs, boxes)}），这样小的数值不是该投影的坐标"
     if reason := contradiction(crs, boxes):
         return reason
-    lon, lat = transformer(crs, own_lonlat(crs)).transform(boxes[:, 2], boxes[:, 3])
-    strays = int((~((np.abs(lon) <= 360) & (np.abs(lat) <= 90.000001))).sum())
+    strays = _count_strays(crs, boxes)
     return f"有 {strays} 个要素的坐标超出了该坐标系的范围" if strays > max(1, _MOST_STRAYS * len(boxes)) else ""
+
+
+def _count_strays(crs: CRS, boxes: np.ndarray) -> int:
+    lon, lat = transformer(crs, own_lonlat(crs)).transform(boxes[:, 2], boxes[:, 3])
+    return int((~((np.abs(lon) <= 360) & (np.abs(lat) <= 90.000001))).sum())
 
 
 def _place(crs: CRS, boxes: np.ndarray) -> str:

@@ -15,6 +15,7 @@ from fishbone.geo.measure import to_lonlat
 from fishbone.geo.zones import (
     CHINESE_DATUMS,
     boxes_of,
+    meridian_of,
     middle_of,
     readings,
     width_of,
@@ -24,6 +25,7 @@ from fishbone.geo.zones import (
 
 _WORDS = re.compile(
     r"(?:(?P<width>[36三六])(?:度|°|degree)分?带?|平面)?(?:第?(?P<zone>\d\d)号?带)?"
+    r"(?:中央(?:经线|子午线)(?:东经)?(?P<meridian>\d{2,3})[度°]?e?)?"
     r"(?P<prefix>(?P<without>不要?|无|去掉?)?[要需]?[有带加含]?上?带号)?"
 )
 _ZONES = {3: range(25, 46), 6: range(13, 24)}
@@ -44,9 +46,14 @@ def parse_open_zone(text: str) -> OpenZone | None:
     if not match or datum == "WGS84" or not (words or "高斯" in text):
         return None
     width, zone = (3 if match["width"] in "3三" else 6) if match["width"] else 0, int(match["zone"] or 0)
-    if match["zone"] and (datum or zone not in _ZONES[width or width_of(zone)]):
+    meridian = int(match["meridian"] or 0)
+    zone = zone or (meridian and zone_at(meridian, width or 3))
+    is_real = zone in _ZONES[width or width_of(zone)] and meridian in (0, meridian_of(zone))
+    if (match["zone"] or meridian) and (datum or not is_real):
         return None
-    return OpenZone(datum, width, zone, not match["without"])
+    # As in `parse_crs`, a meridian alone means eastings without the prefix.
+    prefixed = not match["without"] if match["prefix"] else bool(match["zone"]) or not meridian
+    return OpenZone(datum, width, zone, prefixed)
 
 
 def zone_to_project_to(features: Features, wanted: OpenZone) -> tuple[CRS, str]:

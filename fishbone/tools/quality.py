@@ -59,7 +59,7 @@ def check_geometry(
 
     clean = [name for name in names if found[name].empty]
     message = f"检查了「{layer.name}」的 {len(subject.ids)} 个要素，"
-    message += f"发现 {len(faults)} 处问题：{_tally(found)}。" if len(faults) else "没有发现问题。"
+    message += f"发现 {len(faults)} 处问题：{_tally(found)}。" if len(faults) else "都通过了。"
     message += f"没有发现：{listing(CHECKS[name].label for name in clean)}。" if clean else ""
     message += f"判定标准：{criteria(subject, names, limits)}。编号是 {layer.id_name}。这不能代替正式质检。"
     data = {"count": len(faults), "counts": {name: len(found[name]) for name in names}, "clean": clean}

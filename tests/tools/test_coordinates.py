@@ -31,6 +31,7 @@ PLOT = shapely.box(39_448_000, 4_418_000, 39_448_100, 4_418_100)
         (116.3975, 4610, "3度带", 2363),
         (116.3975, 4490, "国家2000高斯投影", 4527),
         (116.3975, 4490, "40带", 4528),
+        (116.3975, 4610, "3度带 中央经线114", 2383),
         (115.5, 4490, "3度带", 4527),
         (114, 4490, "6度带", 4498),
     ],
@@ -39,7 +40,9 @@ def test_the_zone_is_chosen(lon, source, words, code):
     assert zone_to_project_to(layer([shapely.Point(lon, 39.9)], source), parse_open_zone(words))[0].to_epsg() == code
 
 
-@pytest.mark.parametrize("words", ["CGCS2000", "4527", "CGCS2000 3度带 39带", "3度带 20带", "WGS84 3度带", "经纬度"])
+@pytest.mark.parametrize(
+    "words", ["CGCS2000", "4527", "CGCS2000 3度带 39带", "3度带 20带", "中央经线115", "WGS84 3度带", "经纬度"]
+)
 def test_other_words_leave_no_zone_open(words):
     assert parse_open_zone(words) is None
 

@@ -129,3 +129,9 @@ def test_repair_lists_every_row_that_it_changes_or_drops(session, tmp_path):
     assert list(read(tmp_path, "结果.gdb/删")["名"]) == list("甲甲丁戊己己")
     assert (cut.data["dropped"], cut.data["area_after"], codes(cut)) == ([2, 3, 5], 450, ["not_repaired"])
     assert sorted(row["id"] for row in cut.rows if "已删除" in row["detail"]) == [2, 3, 5]
+
+
+def test_a_line_that_crosses_itself_is_left_for_a_person(session, tmp_path):
+    write(tmp_path, "路.shp", [support.line((0, 0), (10, 10), (10, 0), (0, 10))], 名=["甲"])
+    result = done(session, "repair_geometry", layer="路")
+    assert (codes(result), result.data["repaired"], "area_after" in result.data) == (["not_repaired"], [], False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from fishbone.errors import warn
+from fishbone.errors import listing, warn
 from fishbone.geo.columns import carried, warn_stale_measures
 from fishbone.geo.features import Features
 from fishbone.geo.matching import comparable_fields, first_occurrences
@@ -54,6 +54,8 @@ def repair(features: Features, subject: Subject, repairs: Collection[str]) -> Re
         for is_lost, lost in zip(blank[rows], collapsed_parts(subject.shapes[rows]), strict=True)
     ]
     note(rows, singly.broken(subject).assign(detail=details))
+    if len(crossed := singly.crossed_lines(subject)["id"].unique()):
+        warn("not_repaired", f"编号为 {listing(crossed)} 的线与自身交叉，怎么改要由人判断，已原样保留。")
     if (shapely.has_m(subject.shapes[rows]) & ~shapely.has_m(shapes[rows]) & ~blank[rows]).any():
         warn("m_dropped", f"「{features.name}」中修复过的图形没有保留 M 值。")
     if not np.allclose(before[rows], after[rows], rtol=0, atol=0.005):

@@ -39,12 +39,16 @@ def broken(subject: Subject) -> pd.DataFrame:
 
 
 def invalid(subject: Subject, limits: Limits) -> pd.DataFrame:
-    """With the lines that cross themselves, which GEOS counts as valid and land surveys do not."""
+    return pd.concat([broken(subject), crossed_lines(subject)])
+
+
+def crossed_lines(subject: Subject) -> pd.DataFrame:
+    """GEOS counts a line that crosses itself as valid; land surveys do not."""
     rows = np.flatnonzero((shapely.get_dimensions(subject.shapes) == 1) & ~subject.invalid)
     lines, owners = single_parts(subject.shapes[rows])
     crossing = ~shapely.is_simple(lines)
     places = np.array([_crossing(line) for line in lines[crossing]], object)
-    return pd.concat([broken(subject), subject.faults(rows[owners[crossing]], "自相交", places, "线与自身交叉或重合")])
+    return subject.faults(rows[owners[crossing]], "自相交", places, "线与自身交叉或重合")
 
 
 def _crossing(line: shapely.Geometry) -> shapely.Point:
