@@ -11,6 +11,7 @@ from fishbone.geo.crs_names import crs_code, crs_label, datum_name, gauss_kruger
 from fishbone.geo.features import Features
 from fishbone.geo.transforms import is_local, own_lonlat, place_of, transformer
 from fishbone.geo.zones import CHINESE_DATUMS, boxes_of, extent_of, in_china, middle_of, prefix_of, readings
+from fishbone.survey.area import single_parts
 
 DEFINE_FIRST = "请先用「诊断坐标系」查看，向数据提供方核实后，用「定义坐标系」标上。"
 _WEB_MAPS = re.compile(
@@ -115,8 +116,9 @@ def _sign_of_web_map(features: Features) -> str:
 def _warn_if_wrapping(features: Features, boxes: np.ndarray) -> None:
     if np.ptp(boxes[:, ::2]) <= 180:
         return
-    points, rows = shapely.get_coordinates(features.shapes, return_index=True)
-    jumps = (np.abs(np.diff(points[:, 0])) > 180) & (rows[1:] == rows[:-1])
+    # World data is properly cut into parts at 180°, and Antarctica is closed along the pole.
+    points, part = shapely.get_coordinates(single_parts(features.shapes)[0], return_index=True)
+    jumps = (np.abs(np.diff(points[:, 0])) > 180) & (part[1:] == part[:-1]) & (np.abs(points[1:, 1]) < 89.99)
     if jumps.any() or np.ptp(points[:, 0] % 360) < 180:
         warn(
             "wraps_globe",

@@ -34,7 +34,9 @@ def meridian_of(zone: int) -> int:
 
 
 def zone_crs(datum: str, zone: int, prefixed: bool = True) -> CRS:
-    return CRS.from_epsg(zone_code(datum, width_of(zone), meridian_of(zone), prefixed))
+    code = zone_code(datum, width_of(zone), meridian_of(zone), prefixed)
+    assert code is not None, "every Chinese datum has a code for every zone in China"
+    return CRS.from_epsg(code)
 
 
 def prefix_of(crs: CRS) -> int:

@@ -29,7 +29,8 @@ from fishbone.tools.common import saved
 @tool(
     "投影",
     "create",
-    keywords="坐标转换 转换坐标 转坐标 重投影 换带 3度带 6度带 三度带 六度带 带号 2000坐标系 cgcs2000 wgs84 转成经纬度",
+    keywords="坐标转换 转换坐标 转坐标 重投影 换带 3度带 6度带 三度带 六度带 带号 "
+    "2000坐标 84坐标 80坐标 54坐标 cgcs2000 wgs84 转成2000 转成经纬度 墨卡托",
     example=("把地块转成2000坐标系6度带，坐标要带带号", {"layer": "地块", "crs": "CGCS2000 6度带"}),
 )
 def project(
@@ -67,7 +68,7 @@ def project(
     "定义坐标系",
     "edit",
     aliases="DefineProjection",
-    keywords="定义投影 定义 指定坐标系 设置坐标系 坐标系设为 坐标系标 没有坐标系 缺少坐标系 标错 prj",
+    keywords="定义投影 定义 指定坐标系 设置坐标系 坐标系设为 标上 没有坐标系 缺少坐标系 标错 prj",
     example=("给草图定义坐标系：CGCS2000 中央经线114", {"layer": "草图", "crs": "CGCS2000 中央经线114"}),
 )
 def define_crs(

@@ -101,4 +101,10 @@ def test_extents_that_wrap_the_globe():
     assert (size, list(said)) == (approx(111_319 * 110_574, rel=0.001), ["wraps_globe"])
     assert list(heard(taken, layer(shapely.points([(179, 0), (-179, 0)]), 4326))[1]) == ["wraps_globe"]
     assert heard(area, layer([box(178.5, 0, 179.5, 1)], 4326)) == (approx(size), {})
-    assert heard(taken, layer(shapely.points([(-120, 0), (0, 0), (120, 0)]), 4326))[1] == {}
+    assert (
+        heard(
+            taken,
+            layer([shapely.MultiPolygon([box(30, 50, 180, 70), box(-180, 60, -170, 70)]), box(-60, 0, 0, 9)], 4326),
+        )[1]
+        == {}
+    )

@@ -31,9 +31,9 @@ class Repair:
 def repair(features: Features, subject: Subject, repairs: Collection[str]) -> Repair:
     """Invalid shapes are always mended. Rows are dropped or split only by the other `repairs`."""
     every, ids = np.arange(len(features)), subject.ids
-    shapes = np.where(is_blank(subject.sound), None, subject.sound)
+    shapes, blank, dropped = subject.sound.copy(), is_blank(subject.sound), np.zeros(len(features), bool)
+    shapes[blank] = None
     before, after = subject.areas(subject.shapes, every), subject.areas(shapes, every)
-    blank, dropped = is_blank(shapes), np.zeros(len(features), bool)
     logs: list[pd.DataFrame] = []
 
     def note(rows: np.ndarray, faults: pd.DataFrame) -> None:

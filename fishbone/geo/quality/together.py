@@ -25,7 +25,8 @@ def duplicates(subject: Subject, limits: Limits) -> pd.DataFrame:
 def overlaps(subject: Subject, limits: Limits) -> pd.DataFrame:
     """A row for each pair of polygons that share ground, or of lines that share a stretch."""
     dimension = 1 if subject.features.geometry == "line" else 2
-    shapes = np.where(shapely.get_dimensions(subject.sound) == dimension, subject.sound, None)
+    shapes = subject.sound.copy()
+    shapes[shapely.get_dimensions(shapes) != dimension] = None
     pairs = _close_pairs(shapes, subject.features.name)
     if dimension == 2:
         # Cutting is slow, and parcels whose edges match their neighbours' exactly need none.
