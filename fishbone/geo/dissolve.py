@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from fishbone.errors import FishBoneError, listing, warn
+from fishbone.errors import FishBoneError
 from fishbone.geo.columns import carried, named_apart
 from fishbone.geo.features import Features, Geometry
 from fishbone.geo.shapes import (
@@ -77,8 +77,6 @@ def dissolve(
     rows, separate = None, unsplit or not multipart
     if separate and statistics:
         merged, piece_groups, (groups, rows) = _separate(features, groups, merged)
-        if len(shared := features.table.index[np.bincount(rows, minlength=len(features)) > 1]):
-            warn("counted_twice", f"编号为 {listing(shared)} 的要素分在几个结果中，每个结果都统计了它，合计会偏大。")
         firsts = firsts[piece_groups]
     elif separate:
         merged, piece_groups = single_parts(merged)

@@ -7,9 +7,10 @@ import pandas as pd
 import shapely
 
 from fishbone.errors import FishBoneError, excerpt, listing, warn
-from fishbone.geo.cells import as_text, parse_number, widen
+from fishbone.geo.cells import EXACT_IN_DOUBLE, HALF_WIDTH, as_text, parse_number, widen
 from fishbone.geo.columns import carried, named_apart, own_fields
 from fishbone.geo.features import Features
+from fishbone.geo.guards.logic import warn_if_counted_twice
 from fishbone.geo.shapes import is_blank
 from fishbone.geo.statistics import Statistic, aggregate, group_rows
 
@@ -21,8 +22,18 @@ def join_table(
     table_key: str,
     fields: Sequence[str],
     statistics: Sequence[Statistic],
-) -> tuple[Features, int]:
-    """Each feature once, with `fields` of its row in `table` and statistics of all its rows; and how many matched."""
+) -> tuple[Features, int, int]:
+    """Each feature once, with `fields` of its row in `table` and statistics of all its rows.
+
+    Also how many features matched, and how many rows of the table went unused.
+    """
+    for side, name in ((features, key), (table, table_key)):
+        if side.field(name).type == "DOUBLE" and (side.table[name].abs() > EXACT_IN_DOUBLE).any():
+            raise FishBoneError(
+                "bad_argument",
+                f"「{side.name}」的「{name}」把 16 位以上的代码存成了小数，末几位已经丢失，连接会张冠李戴。"
+                "请从原始资料把它按文本重新导入。",
+            )
     as_numbers = features.field(key).is_number != table.field(table_key).is_number
     if as_numbers:
         warn("key_types_differ", f"「{key}」与「{table_key}」一个是数字、一个是文本，已按数值对应（前导零不计）。")
@@ -31,29 +42,50 @@ def join_table(
     present = np.flatnonzero(groups >= 0)
     found = pd.Index(values, dtype=object).get_indexer(pd.Index(ours, dtype=object))
     firsts = present[np.unique(groups[present], return_index=True)[1]]
-    _refuse_conflicts(table, table_key, fields, present[np.isin(groups[present], found)], groups)
+    used = present[np.isin(groups[present], found)]
+    _refuse_conflicts(table, table_key, fields, used, groups)
 
     columns = carried(features, np.arange(len(features)))
     columns += carried(table, np.append(firsts, -1)[found], map(table.field, fields))
     # The last group is empty: it stands for the features that match nothing.
-    totals = aggregate(table, groups[present], len(values) + 1, statistics, rows=present)
+    totals = aggregate(table, groups[used], len(values) + 1, statistics, rows=used)
     columns += [(field, totals[field].array.take(found)) for field in totals]
+    unused = np.setdiff1d(np.arange(len(table)), used)
     if (found < 0).any():
-        examples = listing(
-            ("（空）" if value is None else excerpt(value, 20) for value in pd.unique(ours[found < 0])), 8
-        )
-        warn(
-            "unmatched",
-            f"「{features.name}」有 {(found < 0).sum()} 条记录在「{table.name}」里没有对应，新字段为空：{examples}。",
-        )
+        _warn_unmatched(features, table, ours[found < 0], theirs[unused])
+    if any(one.function == "sum" for one in statistics):
+        warn_if_counted_twice(table, np.concatenate([used, used[np.bincount(found + 1)[groups[used] + 1] > 1]]))
+        if len(unused) and not (found < 0).any():
+            warn(
+                "unused_rows",
+                f"「{table.name}」有 {len(unused)} 条记录没有用上，合计里没有它们：{_examples(theirs[unused])}。",
+            )
     joined = Features.build(features.name, named_apart(columns), features.shapes, features.geometry, features.crs)
-    return joined, int((found >= 0).sum())
+    return joined, int((found >= 0).sum()), len(unused)
+
+
+def _examples(keys: np.ndarray) -> str:
+    return listing(("（空）" if key is None else excerpt(key, 20) for key in pd.unique(keys)), 8)
+
+
+def _warn_unmatched(features: Features, table: Features, missed: np.ndarray, unused: np.ndarray) -> None:
+    def loose(key: str) -> str:
+        return "".join(key.split()).casefold().lstrip("0")
+
+    message = (
+        f"「{features.name}」有 {len(missed)} 条记录在「{table.name}」里没有对应，新字段为空：{_examples(missed)}。"
+    )
+    if len(unused):
+        message += f"表里没用上的是：{_examples(unused)}。"
+    if {loose(key) for key in missed if key} & {loose(key) for key in unused if key}:
+        message += "其中有的只差前导零、大小写或空格，请统一写法后重做。"
+    warn("unmatched", message)
 
 
 def _keys(values: pd.Series, as_numbers: bool) -> np.ndarray:
     """Values that are equal when people would call them so. Blank is None, which matches nothing."""
     cells = widen(values.to_numpy()).tolist() if values.dtype == "float32" else values.tolist()
-    texts = [None if pd.isna(cell) else as_text(cell).strip() or None for cell in cells]
+    texts = [None if pd.isna(cell) else as_text(cell).translate(HALF_WIDTH).strip() or None for cell in cells]
     numbers = [parse_number(text) if text and as_numbers else None for text in texts]
     keys = [text if number is None else as_text(number) for text, number in zip(texts, numbers, strict=True)]
     return np.array(keys, dtype=object)

@@ -1,4 +1,4 @@
-"""Clip and intersect. Both work in the first layer's coordinate system."""
+"""Clip, erase and intersect. All work in the first layer's coordinate system."""
 
 import re
 from collections.abc import Sequence
@@ -8,20 +8,13 @@ import numpy as np
 import shapely
 
 from fishbone.errors import FishBoneError, warn
-from fishbone.geo.columns import Column, carried, id_column, named_apart, warn_stale_measures
+from fishbone.geo.columns import Column, carried, id_column, named_apart
 from fishbone.geo.crs import align
-from fishbone.geo.features import GEOMETRY_LABELS, Features, Geometry
-from fishbone.geo.shapes import (
-    dimension_of,
-    is_blank,
-    is_polygon,
-    keep_dimension,
-    make_usable,
-    meeting_pairs,
-    require_shapes,
-    tolerance,
-    union_by_group,
-)
+from fishbone.geo.cutting import common_parts, inside_parts, outside_parts
+from fishbone.geo.features import Features, Geometry
+from fishbone.geo.guards.logic import require_cutter, warn_if_counted_twice, warn_swapped
+from fishbone.geo.guards.tables import warn_copied_values
+from fishbone.geo.shapes import dimension_of, is_blank, keep_dimension, make_usable, meeting_pairs, tolerance
 
 
 def flat_overlay(overlay: Features, features: Features) -> Features:
@@ -30,66 +23,57 @@ def flat_overlay(overlay: Features, features: Features) -> Features:
     return replace(overlay, shapes=shapely.force_2d(overlay.shapes)) if shapely.has_z(overlay.shapes).any() else overlay
 
 
-def well_inside(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
-    """For each pair, whether `inner` is inside the polygon `outer` and clear of its edge. Far cheaper than cutting."""
-    a, b = shapely.bounds(inner), shapely.bounds(outer)
-    inside = (a[:, :2] > b[:, :2]).all(axis=1) & (a[:, 2:] < b[:, 2:]).all(axis=1) & is_polygon(outer)
-    shapely.prepare(outer[inside])
-    inside[inside] = shapely.contains_properly(outer[inside], inner[inside])
-    shapely.destroy_prepared(outer)
-    return inside
-
-
-def common_parts(ours: np.ndarray, theirs: np.ndarray, dimension: int | None, thinnest: float) -> np.ndarray:
-    """What each pair has in common, in `dimension` (None: that of ours) and without slivers; None if nothing."""
-    wanted = shapely.get_dimensions(ours) if dimension is None else np.full(len(ours), dimension)
-    ours_whole = well_inside(ours, theirs)
-    theirs_whole = well_inside(theirs, ours) & ~shapely.has_z(ours)
-    pieces = np.where(ours_whole, ours, theirs)
-    cut = ~(ours_whole | theirs_whole)
-    pieces[cut] = keep_dimension(shapely.intersection(ours[cut], theirs[cut]), wanted[cut], thinnest)
-    # GEOS breaks a line wherever it touches the other shape.
-    broken = cut & (shapely.get_type_id(pieces) == shapely.GeometryType.MULTILINESTRING)
-    pieces[broken] = shapely.line_merge(pieces[broken], directed=True)
-    return pieces
+def fid_column(layer: Features, rows: np.ndarray) -> Column:
+    return id_column("FID_" + re.sub(r"\W", "_", layer.name), layer, rows)
 
 
 def _warn_if_cut(features: Features, rows: np.ndarray, pieces: np.ndarray) -> None:
-    whole = features.shapes[rows]
-    if any(not np.allclose(size(pieces), size(whole), rtol=1e-6, atol=0) for size in (shapely.area, shapely.length)):
-        warn_stale_measures(features)
+    whole, size = features.shapes[rows], shapely.area if features.geometry == "polygon" else shapely.length
+    if not np.allclose(size(pieces), size(whole), rtol=1e-6, atol=0):
+        warn_copied_values(features)
 
 
-def clip(features: Features, overlay: Features) -> Features:
-    """What lies inside `overlay`: one row, with its id, for each feature of which anything is left."""
-    require_shapes(features)
-    if dimension_of(overlay) < (2 if features.geometry == "mixed" else dimension_of(features)):
-        raise FishBoneError(
-            "bad_argument",
-            f"不能用{GEOMETRY_LABELS[overlay.geometry]}「{overlay.name}」裁剪{GEOMETRY_LABELS[features.geometry]}"
-            f"「{features.name}」。请改用面图层作为裁剪范围，或检查两个图层是否写反。",
-        )
-    features, overlay = make_usable(features), flat_overlay(overlay, features)
-    ours, theirs = meeting_pairs(features.shapes, overlay.shapes)
-    whole = ours[well_inside(features.shapes[ours], overlay.shapes[theirs])]
-    edge = ~np.isin(ours, whole)
-    rows, starts = np.unique(ours[edge], return_index=True)
-
-    # Neighbouring features meet the same few overlay shapes, so each such set is merged only once.
-    sets: dict[tuple[int, ...], int] = {}
-    numbers = [sets.setdefault(tuple(met), len(sets)) for met in np.split(theirs[edge], starts)[1:]]
-    members = np.array([(member, number) for met, number in sets.items() for member in met], dtype=int).reshape(-1, 2)
-    masks = union_by_group(overlay.shapes[members[:, 0]], members[:, 1], len(sets))[numbers]
-
-    shapes = np.full(len(features), None, dtype=object)
-    shapes[whole] = features.shapes[whole]
-    shapes[rows] = common_parts(features.shapes[rows], masks, None, tolerance(features))
-    collections = shapely.get_type_id(features.shapes[rows]) == shapely.GeometryType.GEOMETRYCOLLECTION
-    shapes[rows[collections]] = shapely.intersection(features.shapes[rows[collections]], masks[collections])
+def _with_shapes(features: Features, shapes: np.ndarray) -> Features:
+    """The features that have something left, with their ids."""
     kept = np.flatnonzero(~is_blank(shapes))
     _warn_if_cut(features, kept, shapes[kept])
     result = Features.build(features.name, dict(carried(features, kept)), shapes[kept], features.geometry, features.crs)
     return replace(result, table=result.table.set_axis(features.table.index[kept]))
+
+
+def clip(features: Features, overlay: Features) -> Features:
+    """What lies inside `overlay`: one row, with its id, for each feature of which anything is left."""
+    require_cutter(features, overlay, "裁剪")
+    features, overlay = make_usable(features), flat_overlay(overlay, features)
+    if features.geometry == "polygon" and 0 < 3 * len(features) <= len(overlay):
+        met = overlay.shapes[np.unique(meeting_pairs(features.shapes, overlay.shapes)[1])]
+        if len(met) >= 3 * len(features) and shapely.area(met).mean() < np.nanmin(shapely.area(features.shapes)):
+            warn_swapped(features, overlay, f"裁剪范围比被裁剪的面又多又小，结果只有「{features.name}」的字段")
+    return _with_shapes(features, inside_parts(features.shapes, overlay.shapes, tolerance(features)))
+
+
+def erase(features: Features, overlay: Features) -> Features:
+    """What `clip` leaves out."""
+    require_cutter(features, overlay, "擦除")
+    features, overlay = make_usable(features), flat_overlay(overlay, features)
+    return _with_shapes(features, outside_parts(features.shapes, overlay.shapes, tolerance(features)))
+
+
+def attributed(
+    layers: Sequence[Features], sources: Sequence[np.ndarray], pieces: np.ndarray, kind: Geometry, attributes: str
+) -> Features:
+    """The pieces with each layer's id and fields. `sources` has their positions in each layer, or -1."""
+    columns: list[Column] = []
+    for layer, rows in zip(layers, sources, strict=True):
+        if attributes != "no_fid":
+            columns.append(fid_column(layer, rows))
+        if attributes != "only_fid":
+            columns += carried(layer, rows)
+        if layer.geometry == "point":
+            warn_if_counted_twice(layer, rows[rows >= 0])
+        elif layer.geometry == kind and attributes != "only_fid":
+            _warn_if_cut(layer, rows[rows >= 0], pieces[rows >= 0])
+    return Features.build(layers[0].name, named_apart(columns), pieces, kind, layers[0].crs)
 
 
 def _result_dimension(layers: Sequence[Features], geometry: str) -> int:
@@ -107,6 +91,13 @@ def intersect(layers: Sequence[Features], *, attributes: str = "all", geometry: 
 
     Asked for lines or points, polygons give the places where their outlines coincide or cross.
     """
+    return traced_intersection(layers, attributes=attributes, geometry=geometry)[0]
+
+
+def traced_intersection(
+    layers: Sequence[Features], *, attributes: str, geometry: str
+) -> tuple[Features, list[np.ndarray]]:
+    """`intersect`, and for each layer the position that each row came from."""
     dimension, first = _result_dimension(layers, geometry), layers[0]
     lowest = min(layers, key=dimension_of)
     outlines = dimension < dimension_of(lowest)
@@ -133,14 +124,6 @@ def intersect(layers: Sequence[Features], *, attributes: str = "all", geometry: 
     kept = order[~is_blank(pieces[order])]
     if len(pieces) and not len(kept) and dimension > 0:
         warn("only_touching", "这些图层只在边界或交点处相接。要得到公共边或交点，请把输出类型设为线或点。")
-    columns: list[Column] = []
-    for number, layer in enumerate(ready):
-        rows = sources[number][kept]
-        if attributes != "no_fid":
-            columns.append(id_column("FID_" + re.sub(r"\W", "_", layer.name), layer, rows))
-        if attributes != "only_fid":
-            columns += carried(layer, rows)
-            if dimension_of(layer) == dimension > 0:
-                _warn_if_cut(layer, rows, pieces[kept])
     kinds: tuple[Geometry, ...] = ("point" if lowest.geometry == "point" else "multipoint", "line", "polygon")
-    return Features.build(first.name, named_apart(columns), pieces[kept], kinds[dimension], first.crs)
+    rows_by_layer = [sources[number][kept] for number in range(len(layers))]
+    return attributed(ready, rows_by_layer, pieces[kept], kinds[dimension], attributes), rows_by_layer

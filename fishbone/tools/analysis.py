@@ -4,16 +4,18 @@ from typing import Annotated
 
 from fishbone import arcgis
 from fishbone.data.targets import Target
+from fishbone.errors import warn
 from fishbone.geo import buffer as buffering
 from fishbone.geo import dissolve as dissolving
 from fishbone.geo import join
 from fishbone.geo import overlay as overlaying
 from fishbone.geo.features import Features
+from fishbone.geo.guards.logic import why_nothing
 from fishbone.geo.statistics import Statistic
 from fishbone.toolkit import Choice, Distance, FieldName, Flag, Outcome, Output, Shapes, Statistics, tool
 from fishbone.tools.common import number, saved
+from fishbone.tools.overlay_notes import ATTRIBUTES, common_note, cut_note, renamed_note
 
-_NO_OVERLAP = "图层之间没有重叠的部分。请核对它们的范围和坐标系"
 _SIDE = Choice("缓冲侧", {"full": "两侧 both", "left": "左侧", "right": "右侧", "outside": "仅外侧 外侧 outside_only"})
 _MATCH = Choice(
     "匹配方式",
@@ -63,7 +65,9 @@ def clip(
     output: Annotated[Target, Output(suffix="裁剪")],
 ) -> Outcome:
     """只留下图层落在裁剪范围里的部分，字段不变。"""
-    return saved(overlaying.clip(layer, overlay), output, if_empty=_NO_OVERLAP)
+    made = overlaying.clip(layer, overlay)
+    note, data = cut_note(layer, made, "留下", "裁掉")
+    return saved(made, output, note, if_empty="" if len(made) else why_nothing([layer, overlay]), **data)
 
 
 @tool(
@@ -75,19 +79,22 @@ def clip(
 def intersect(
     layers: Annotated[list[Features], Shapes("输入图层", hint="两个或更多", many=True)],
     output: Annotated[Target, Output(suffix="相交")],
-    attributes: Annotated[str, Choice("保留字段", {"all": "全部", "no_fid": "不含编号", "only_fid": "仅编号"})] = "all",
+    attributes: Annotated[str, ATTRIBUTES] = "all",
     geometry: Annotated[
         str, Choice("输出类型", {"auto": "同输入 input polygon 面", "line": "线", "point": "点"})
     ] = "auto",
 ) -> Outcome:
     """求几个图层共有的部分，带上各图层的字段。"""
-    return saved(overlaying.intersect(layers, attributes=attributes, geometry=geometry), output, if_empty=_NO_OVERLAP)
+    made, sources = overlaying.traced_intersection(layers, attributes=attributes, geometry=geometry)
+    note, data = common_note(layers, made, sources)
+    note += renamed_note(made, layers)
+    return saved(made, output, note, if_empty="" if len(made) else why_nothing(layers), **data)
 
 
 @tool(
     "空间连接",
     "create",
-    keywords="以内 之内 范围内 附近 周边 最近 落在 位于 所在 属于 哪些 挂接 每个",
+    keywords="以内 之内 范围内 附近 周边 最近 落在 位于 所在 属于 哪些 挂接 每个 面积最大 填上",
     example=("找出洪涝范围里的学校", {"layer": "学校", "overlay": "洪涝范围", "keep_all": False}),
 )
 def spatial_join(
@@ -103,12 +110,13 @@ def spatial_join(
         bool, Flag("保留没匹配上的", hint="只要符合条件的要素时填 false", yes="keep_all", no="keep_common")
     ] = True,
     fields: Annotated[
-        list[str] | None, FieldName("从连接图层带来的字段", of="overlay", hint="不填则全部", many=True)
+        list[str] | None, FieldName("从连接图层带来的字段", of="overlay", hint="不填则全部；有统计项时不带", many=True)
     ] = None,
     statistics: Annotated[list[Statistic] | None, Statistics(of="overlay")] = None,
 ) -> Outcome:
     """按位置把连接图层的字段和个数（Join_Count）带到目标图层上；也用来挑出某范围内或某距离内的要素。"""
     match = match or ("intersects" if distance is None else "within_distance")
+    fields = [] if fields is None and statistics else fields
     made, method = join.spatial_join(
         layer,
         overlay,
@@ -122,7 +130,13 @@ def spatial_join(
     matched = made.table["TARGET_FID"][made.table["Join_Count"] > 0].nunique()
     note = f"「{layer.name}」的 {len(layer)} 个要素中有 {matched} 个与「{overlay.name}」匹配"
     note += f"（{method}）。" if method else "。"
-    return saved(made, output, note, if_empty="没有要素满足匹配条件。请核对距离、范围和坐标系", matched=matched)
+    if match == "largest_overlap":
+        note += "字段值相同的重叠先相加，再取最大的；并列时取记录靠前的。OVERLAP_PCT 是它占要素的百分比。"
+    note += renamed_note(made, [layer, overlay], fields)
+    reason = "" if matched else why_nothing([layer, overlay])
+    if len(made) and not matched:
+        warn("no_overlap", f"一个也没有匹配上：{reason}。")
+    return saved(made, output, note, if_empty=reason, matched=matched, unmatched=len(layer) - matched)
 
 
 @tool(

@@ -1,1 +1,223 @@
-"""Overlays and nearness."""
+"""Erasing, combining and merging layers, and measuring one against another."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+import shapely
+
+from fishbone.data.layer import Layer
+from fishbone.data.targets import Target
+from fishbone.errors import listing, warn
+from fishbone.geo import combine, within
+from fishbone.geo import merge as merging
+from fishbone.geo import near as nearness
+from fishbone.geo import overlay as overlaying
+from fishbone.geo.dissolve import dissolve
+from fishbone.geo.features import Features
+from fishbone.geo.guards.logic import why_nothing
+from fishbone.geo.statistics import Statistic
+from fishbone.geo.summary import measured_kinds, measuring_units
+from fishbone.geo.units import Unit
+from fishbone.toolkit import (
+    Distance,
+    FieldName,
+    Flag,
+    Integer,
+    LayerName,
+    Outcome,
+    Output,
+    Shapes,
+    Statistics,
+    UnitName,
+    tool,
+)
+from fishbone.toolkit.names import SPATIAL
+from fishbone.tools.common import METHOD, number, records, saved
+from fishbone.tools.overlay_notes import ATTRIBUTES, annotated, cut_note, renamed_note, size_note
+from fishbone.tools.reading import MAX_ROWS
+
+
+@tool(
+    "擦除",
+    "create",
+    keywords="扣掉 扣除 抠掉 挖掉 减去 除去 剔除 以外的部分 之外的部分 范围外",
+    example=("从地块里扣掉洪涝范围", {"layer": "地块", "overlay": "洪涝范围"}),
+)
+def erase(
+    layer: Annotated[Features, Shapes("被擦除的图层", hint="结果是它剩下的部分")],
+    overlay: Annotated[Features, Shapes("擦除范围")],
+    output: Annotated[Target, Output(suffix="擦除")],
+) -> Outcome:
+    """去掉图层落在擦除范围里的部分，字段不变，另存为新图层。"""
+    made = overlaying.erase(layer, overlay)
+    before, after = (
+        (shapely.get_num_coordinates(each.shapes).sum(), np.nansum(shapely.length(each.shapes)))
+        for each in (layer, made)
+    )
+    if len(made) and np.allclose(before, after, rtol=1e-12, atol=0):
+        warn("no_overlap", f"什么也没有擦掉：{why_nothing([layer, overlay])}。")
+    note, data = cut_note(layer, made, "剩下", "擦掉")
+    reason = f"「{layer.name}」没有落在「{overlay.name}」以外的部分。请检查两个图层是否写反"
+    return saved(made, output, note, if_empty=reason, **data)
+
+
+@tool(
+    "联合",
+    "create",
+    keywords="并集 叠加 叠置",
+    example=("把地块和洪涝范围做联合", {"layers": ["地块", "洪涝范围"]}),
+)
+def union(
+    layers: Annotated[list[Features], Shapes("输入图层", hint="面图层", many=True)],
+    output: Annotated[Target, Output(suffix="联合")],
+    attributes: Annotated[str, ATTRIBUTES] = "all",
+) -> Outcome:
+    """把几个面图层互相切开，重叠和不重叠的部分都留下，带上各图层的字段。"""
+    return _combined(combine.union(layers, attributes=attributes), layers, output, "输入没有图形")
+
+
+@tool(
+    "标识",
+    "create",
+    keywords="叠加 套合 切开并带上 内外",
+    example=("用洪涝范围标识地块", {"layer": "地块", "overlay": "洪涝范围"}),
+)
+def identity(
+    layer: Annotated[Features, Shapes("输入图层", hint="全部保留")],
+    overlay: Annotated[Features, Shapes("标识图层")],
+    output: Annotated[Target, Output(suffix="标识")],
+    attributes: Annotated[str, ATTRIBUTES] = "all",
+) -> Outcome:
+    """沿标识图层的边界切开输入图层，重叠的部分带上标识图层的字段，其余部分也留下。"""
+    return _combined(combine.identity(layer, overlay, attributes=attributes), [layer, overlay], output, "输入没有图形")
+
+
+@tool(
+    "交集取反",
+    "create",
+    aliases="SymDiff",
+    keywords="对称差 异或 不重叠的部分 不重合 范围差异",
+    example=("求地块和洪涝范围的对称差", {"layer": "地块", "overlay": "洪涝范围"}),
+)
+def symmetric_difference(
+    layer: Annotated[Features, Shapes("输入图层")],
+    overlay: Annotated[Features, Shapes("另一个图层")],
+    output: Annotated[Target, Output(suffix="交集取反")],
+    attributes: Annotated[str, ATTRIBUTES] = "all",
+) -> Outcome:
+    """留下只属于其中一个图层的部分，去掉两者共有的部分。"""
+    made = combine.symmetric_difference(layer, overlay, attributes=attributes)
+    return _combined(made, [layer, overlay], output, "两个图层覆盖的范围完全相同")
+
+
+@tool(
+    "区域内汇总",
+    "create",
+    aliases="Tabulate_Intersection",
+    keywords="每个区 各区 每个村 各村 各乡镇 每个镇 各有 分区统计 里有多少 有几所 多少公里 分摊 压占 面积制表",
+    example=("每个分区里有几所学校？", {"layer": "分区", "overlay": "学校"}),
+)
+def summarize_within(
+    layer: Annotated[Features, Shapes("区域图层", ("polygon",), hint="如行政区，每个面一行")],
+    overlay: Annotated[Features, Shapes("被统计的图层", hint="点算个数，线算长度，面算面积")],
+    statistics: Annotated[list[Statistic] | None, Statistics(of="overlay", hint="另外要的，如 人口:sum")] = None,
+    by: Annotated[
+        list[str] | None, FieldName("再按字段分类", of="overlay", hint="如地类；结果是表", many=True, may_be_new=True)
+    ] = None,
+    unit: Annotated[list[Unit] | None, UnitName("单位", hint="平方米、亩、公顷、千米等", many=True)] = None,
+    method: Annotated[str, METHOD] = "auto",
+    *,
+    output: Annotated[Target, Output(suffix="汇总")],
+) -> Outcome:
+    """统计每个区域里另一图层的个数、长度或面积，只算落在里面的部分，没有的记 0。对结果再做一次可并入第二个图层。"""
+    statistics, by = statistics or [], list(dict.fromkeys(by or []))
+    classes = [name for name in by if name in overlay.table or name.casefold() not in map(str.casefold, layer.table)]
+    zones = dissolve(layer, by=[name for name in by if name not in classes]) if len(classes) < len(by) else layer
+    natural = [Statistic(measure, "sum") for kind, measure in within.MEASURES.items() if kind == overlay.geometry]
+    units = measuring_units(unit or [], measured_kinds([*natural, *statistics]))
+    found = within.summarize_within(zones, overlay, statistics, classes, units, method)
+
+    basis = f"{listing(found.added)} 统计的是「{overlay.name}」。"
+    if natural:
+        basis += f"按{found.label}计，单位{listing(one.label for one in units)}，跨区域的要素只算里面的部分。"
+        functions = {one.function for one in statistics if one.field_names}
+        basis += "字段的总和按里面部分所占的比例分摊。" if "sum" in functions else ""
+        basis += "字段的平均按里面部分的大小加权。" if "mean" in functions else ""
+    inside = len(overlay) - found.outside
+    note = f"{len(overlay)} 个要素中有 {inside} 个落在区域里"
+    sums = listing(f"{name} {number(value)}" for name, value in found.totals.items())
+    note += f"，总计：{sums}。{basis}" if sums else f"。{basis}"
+    if len(zones) and not inside:
+        warn("no_overlap", f"所有区域都是 0：{why_nothing([zones, overlay])}。")
+    table = annotated(found.table, basis) if output.item.format in ("xlsx", "csv") else found.table
+    data = {"totals": found.totals, "outside": found.outside, "units": [one.label for one in units]}
+    outcome = saved(table, output, note, if_empty="区域图层里没有记录", method=found.label, **data)
+    return replace(outcome, rows=records(found.table.take(np.arange(min(MAX_ROWS, len(table))))))
+
+
+@tool(
+    "近邻分析",
+    "create",
+    aliases="Generate_Near_Table",
+    keywords="最近 多远 最近距离 邻近 间距",
+    example=("每个小区离最近的学校有多远？", {"layer": "小区", "overlay": "学校", "fields": ["名称"]}),
+)
+def near(
+    layer: Annotated[Layer, LayerName("输入图层", SPATIAL, hint="结果是它的要素")],
+    overlay: Annotated[Layer, LayerName("邻近图层", SPATIAL, hint="在其中找最近的")],
+    count: Annotated[int, Integer("找最近的几个", minimum=1, maximum=1000)] = 1,
+    distance: Annotated[float | None, Distance("搜索距离", hint="不填则不限")] = None,
+    fields: Annotated[
+        list[str] | None, FieldName("从邻近图层带来的字段", of="overlay", hint="如名称", many=True)
+    ] = None,
+    *,
+    output: Annotated[Target, Output(suffix="近邻")],
+) -> Outcome:
+    """给每个要素找出最近的要素（NEAR_FID）和直线距离（NEAR_DIST，米），另存为新图层。"""
+    features, others, is_same = layer.read(), overlay.read(fields or []), layer.item == overlay.item
+    made, method = nearness.near(
+        features, others, count=count, distance=distance, fields=fields or (), is_same_layer=is_same
+    )
+    metres = made.table["NEAR_DIST"][made.table["NEAR_DIST"] >= 0]
+    note, alone = f"NEAR_DIST 是{method}，单位米", len(made) - len(metres)
+    data = {name: metres.agg(name) if len(metres) else None for name in ("min", "max", "mean")}
+    note += (
+        f"：最小 {number(metres.min())}，最大 {number(metres.max())}，平均 {number(metres.mean())}。"
+        if len(metres)
+        else "。"
+    )
+    note += f"有 {alone} 个要素没有找到，记为 -1。" if alone else ""
+    note += "要素不与自己比较。" if is_same else ""
+    note += renamed_note(made, [features, others], fields or ())
+    if alone and not len(metres):
+        warn("no_overlap", f"一个也没有找到：{'搜索距离内没有要素' if distance is not None else '没有可比较的图形'}。")
+    return saved(made, output, note, if_empty="图层里没有记录", method=method, unmatched=alone, **data)
+
+
+@tool(
+    "合并图层",
+    "create",
+    keywords="合并 拼接 拼成 合成一个图层 合到一起 汇到一起",
+    example=("把地块和小区合并成一个图层", {"layers": ["地块", "小区"]}),
+)
+def merge(
+    layers: Annotated[list[Layer], LayerName("输入图层", hint="两个或更多同类的图层或表", many=True)],
+    output: Annotated[Target, Output(suffix="合并")],
+    add_source: Annotated[bool, Flag("记下来源", yes="add_source_info", no="no_source_info")] = False,
+) -> Outcome:
+    """把几个图层的记录放进一个新图层，字段按名称对应，图形不变。"""
+    refs = [layer.item.ref for layer in layers]
+    if repeated := [ref for ref in dict.fromkeys(refs) if refs.count(ref) > 1]:
+        warn("counted_twice", f"{listing(repeated)} 写了不止一次，它的记录在结果里是重复的。")
+    inputs = [layer.read() for layer in layers]
+    made, partial = merging.merge(inputs, refs if add_source else ())
+    note = f"来自{listing(f'「{each.name}」{len(each)} 条' for each in inputs)}。"
+    note += f"字段 {listing(partial)} 只有部分图层有，其余记录为空。" if partial else ""
+    return saved(made, output, note, if_empty="这些图层都没有记录", counts=[len(each) for each in inputs])
+
+
+def _combined(made: Features, layers: list[Features], output: Target, if_empty: str) -> Outcome:
+    note, data = size_note(made) if len(layers) > 1 else ("重叠处每个要素各占一行，相加时会重复。", {})
+    note += "不在某个图层里的部分，该图层的 FID_ 是 -1，字段为空。" if len(layers) > 1 else ""
+    return saved(made, output, note + renamed_note(made, layers), if_empty=if_empty, **data)

@@ -1,19 +1,19 @@
 """Summing up and joining: tools that read layers and write a new table or layer."""
 
-from typing import Annotated, get_args
+from typing import Annotated
 
 import numpy as np
 
 from fishbone.data.changes import WriteLayer
 from fishbone.data.layer import Layer
 from fishbone.data.targets import Target
-from fishbone.errors import FishBoneError, listing
+from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo import matching, summary
 from fishbone.geo.crs import check_crs
-from fishbone.geo.fields import Field, free_name
+from fishbone.geo.guards.tables import source_ids
 from fishbone.geo.measure import LABELS, choose_method
 from fishbone.geo.statistics import Statistic
-from fishbone.geo.units import Kind, Unit, find_unit
+from fishbone.geo.units import Unit
 from fishbone.geo.where import Filter
 from fishbone.toolkit import (
     FieldName,
@@ -28,6 +28,7 @@ from fishbone.toolkit import (
     tool,
 )
 from fishbone.tools.common import METHOD, number, records, saved
+from fishbone.tools.overlay_notes import annotated, renamed_note
 from fishbone.tools.reading import MAX_ROWS
 
 _NATURAL_MEASURE = {"polygon": "@area", "line": "@length"}
@@ -57,12 +58,15 @@ def summarize(
     by = list(dict.fromkeys(by or []))
     natural = _NATURAL_MEASURE.get(layer.geometry) if layer.crs or unit else None
     statistics = statistics or ([Statistic(natural, "sum")] if natural else [summary.COUNT])
-    kinds = [kind for kind in get_args(Kind) if any(f"@{kind}" in (one.field, one.weight) for one in statistics)]
-    units = _units(unit or [], kinds)
-    names = [*by, *([pivot] if pivot else []), *(name for one in statistics for name in one.field_names)]
+    kinds = summary.measured_kinds(statistics)
+    units = summary.measuring_units(unit or [], kinds)
+    needed = {*by, pivot, *source_ids(layer.fields), *(name for one in statistics for name in one.field_names)}
+    names = [field.name for field in layer.fields if field.name in needed]
     features = layer.read(names, shapes=bool(kinds), where=where)
     if kinds:
         check_crs(features)
+    if not len(features):
+        _warn_no_rows(layer, where)
     if pivot and len(statistics) > 1:
         raise FishBoneError("bad_argument", "交叉表只能有一个统计项。请只留一个。")
     if pivot:
@@ -75,6 +79,7 @@ def summarize(
 
     labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds}
     notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in kinds)
+    notes += f"行是「{listing(by)}」，列是「{pivot}」。" if pivot and by else ""
     notes += f"「{listing(stored.adjusted)}」个别行的末位已调整，使各行之和等于合计。" if stored.adjusted else ""
     totals = [
         f"{name} {number(value)}" for name, value in made.total.items() if isinstance(value, float) and value == value
@@ -96,9 +101,7 @@ def summarize(
     }
     if output is None:
         return Outcome(message, data, rows)
-    table = stored.table
-    if notes:  # a table that leaves the office must say what its numbers are
-        table = table.with_column(Field(free_name("说明", table.table.columns), "TEXT"), [notes] * len(table))
+    table = annotated(stored.table, notes)
     change = WriteLayer(output, table, stored.total if output.item.format == "xlsx" and by else None)
     return Outcome(f"{message}已存为 {output.item.ref}。", data, rows, change)
 
@@ -130,8 +133,10 @@ def join_table(
     needed = [key, *fields, *(name for one in statistics for name in one.field_names)]
     rows = table.read(needed, shapes=any(one.needs_shapes for one in statistics))
     features = layer.read([*(one.name for one in layer.fields if one.type != "OID"), field])
-    made, matched = matching.join_table(features, field, rows, key, fields, statistics)
-    return saved(made, output, f"其中 {matched} 条连上了。", if_empty="图层里没有记录", matched=matched)
+    made, matched, unused = matching.join_table(features, field, rows, key, fields, statistics)
+    note = f"其中 {matched} 条连上了" + (f"；「{table.name}」有 {unused} 条没有用上。" if unused else "。")
+    note += renamed_note(made, [features, rows], fields)
+    return saved(made, output, note, if_empty="图层里没有记录", matched=matched, unused=unused)
 
 
 @tool(
@@ -175,14 +180,11 @@ def find_duplicates(
     return Outcome(f"{message}每组留第一条，{kept.message}", data, rows, kept.change)
 
 
-def _units(asked: list[Unit], kinds: list[str]) -> list[Unit]:
-    """The units asked for, and metres or square metres for a measure that has none."""
-    if unused := [unit.label for unit in asked if unit.kind not in kinds]:
-        raise FishBoneError(
-            "bad_argument",
-            f"单位 {listing(unused)} 只用于从图形量出的 @area 或 @length，而统计项里没有对应的一项。"
-            "请加上 @area:sum 或 @length:sum，或不填单位。",
-        )
-    defaults = [find_unit("m2", "area"), find_unit("m", "length")]
-    given = {unit.kind for unit in asked}
-    return [*dict.fromkeys(asked), *(unit for unit in defaults if unit.kind in kinds and unit.kind not in given)]
+def _warn_no_rows(layer: Layer, where: Filter | None) -> None:
+    """A filter usually misses because it has another word for a value, so the real ones are shown."""
+    reason = f"没有记录满足「{where.text}」" if where else "图层里没有记录"
+    texts = [name for name in (where.field_names if where else ()) if layer.field(name).type == "TEXT"]
+    for name in texts[:2]:
+        values = layer.read([name], shapes=False).table[name].value_counts().index
+        reason += f"。「{name}」现有的值：{listing(excerpt(value, 20) for value in values)}"
+    warn("empty_result", f"结果为空：{reason}。")

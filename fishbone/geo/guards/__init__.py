@@ -1,0 +1,1 @@
+"""Checks for answers that look right and are not. Each kind of error has one guard, which the algorithms share."""
