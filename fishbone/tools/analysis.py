@@ -94,7 +94,7 @@ def intersect(
 @tool(
     "空间连接",
     "create",
-    keywords="以内 之内 范围内 附近 周边 最近 落在 位于 所在 属于 哪些 挂接 每个 面积最大 填上",
+    keywords="以内 之内 范围内 附近 周边 最近 落在 位于 所在 属于 哪些 挂接 每个 找出 里面的 面积最大 填上",
     example=("找出洪涝范围里的学校", {"layer": "学校", "overlay": "洪涝范围", "keep_all": False}),
 )
 def spatial_join(

@@ -8,7 +8,7 @@ import shapely
 
 from fishbone.data.layer import Layer
 from fishbone.data.targets import Target
-from fishbone.errors import listing, warn
+from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo import combine, within
 from fishbone.geo import merge as merging
 from fishbone.geo import near as nearness
@@ -132,13 +132,18 @@ def summarize_within(
 ) -> Outcome:
     """统计每个区域里另一图层的个数、长度或面积，只算落在里面的部分，没有的记 0。对结果再做一次可并入第二个图层。"""
     statistics, by = statistics or [], list(dict.fromkeys(by or []))
-    classes = [name for name in by if name in overlay.table or name.casefold() not in map(str.casefold, layer.table)]
-    zones = dissolve(layer, by=[name for name in by if name not in classes]) if len(classes) < len(by) else layer
+    # A field that only the zones have groups the zones: villages by their township.
+    grouping = [name for name in by if name not in overlay.table and name in layer.table]
+    classes = [name for name in by if name not in grouping]
+    if classes and output.item.format in ("shp", "geojson"):
+        raise FishBoneError("bad_argument", "再按字段分类的结果是一张没有图形的表。请存为 .xlsx、.csv，或只写名称。")
+    zones = dissolve(layer, by=grouping) if grouping else layer
     natural = [Statistic(measure, "sum") for kind, measure in within.MEASURES.items() if kind == overlay.geometry]
     units = measuring_units(unit or [], measured_kinds([*natural, *statistics]))
     found = within.summarize_within(zones, overlay, statistics, classes, units, method)
 
     basis = f"{listing(found.added)} 统计的是「{overlay.name}」。"
+    basis += renamed_note(found.table, [zones, overlay], classes)
     if natural:
         basis += f"按{found.label}计，单位{listing(one.label for one in units)}，跨区域的要素只算里面的部分。"
         functions = {one.function for one in statistics if one.field_names}

@@ -77,8 +77,8 @@ def summarize(
     stored = made.rounded(decimals) if is_rounded else made
     made = made if decimals is None else stored
 
-    labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds}
-    notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in kinds)
+    labels = {kind: LABELS[kind][choose_method(features, kind, method)] for kind in kinds if len(features)}
+    notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in labels)
     notes += f"行是「{listing(by)}」，列是「{pivot}」。" if pivot and by else ""
     notes += f"「{listing(stored.adjusted)}」个别行的末位已调整，使各行之和等于合计。" if stored.adjusted else ""
     totals = [

@@ -45,7 +45,11 @@ def test_one_to_one():
         "SUM_人": [5, None, 3, None],
         "COUNT_人": [2, 0, 1, 0],
     }
-    assert (label, codes(warnings), list(result.shapes)) == ("", ["several_matches"], list(ZONES.shapes))
+    assert (label, codes(warnings), list(result.shapes)) == (
+        "",
+        ["counted_twice", "several_matches"],
+        list(ZONES.shapes),
+    )
     assert column(spatial_join(ZONES, HOMES, keep_all=False, statistics=PEOPLE)[0], "SUM_人") == [5, 3]
 
 

@@ -72,7 +72,7 @@ def test_refusals(item):
 def test_numbers_stored_as_text_or_in_small_types():
     with collect_warnings() as warnings:
         assert column(summary(VILLAGES, ["编号:sum"]), "SUM_编号") == [20]
-    assert codes(warnings) == ["text_as_number"]
+    assert codes(warnings) == ["text_as_number", "code_as_number", "nulls_skipped"]
     small = Features.build("", {Field("a", "SHORT"): [30000, 30000], Field("b", "FLOAT"): [0.1, 0.1]})
     assert summary(small, ["a:sum", "b:sum"]).table.to_numpy().tolist() == [[60000, 0.2]]
 

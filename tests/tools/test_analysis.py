@@ -49,8 +49,8 @@ def test_inputs_in_different_systems_are_aligned_and_it_is_said(session, tmp_pat
     write(tmp_path, "范围.shp", read(tmp_path, "原.shp").to_crs(4490).geometry, crs=4490)
     result = done(session, "clip", layer="地块", overlay="范围")
     assert list(made(tmp_path, result).area) == approx([50, 100], rel=1e-4)
-    assert codes(result) == ["crs_differs"]
-    assert codes(done(session, "clip", layer="地块", overlay="原")) == []
+    assert codes(result) == ["crs_differs", "copied_total"]
+    assert codes(done(session, "clip", layer="地块", overlay="原")) == ["copied_total"]
 
 
 def test_an_empty_result_is_written_and_explained(session, tmp_path):

@@ -59,9 +59,10 @@ def repeated_share(features: Features) -> float:
 def warn_if_overlapping(features: Features, subject: str = "") -> bool:
     """Call where the areas or lengths of these shapes are added up."""
     if share := repeated_share(features):
+        subject = subject or f"「{features.name}」的图形"
         warn(
             "overlap_counted_twice",
-            f"{subject or f'「{features.name}」的图形'}互相重叠，直接相加的面积或长度里约有 {100 * share:.2g}% 是重复的。"
+            f"{subject}互相重叠，直接相加的面积或长度里约有 {100 * share:.2g}% 是重复的。"
             "要实际覆盖的数量，请先用「融合」去掉重叠。",
         )
     return bool(share)
@@ -127,5 +128,6 @@ def why_nothing(layers: Sequence[Features]) -> str:
             return f"「{layer.name}」里没有图形"
     extents = np.array([shapely.total_bounds(align(layer, layers[0]).shapes) for layer in layers])
     if (extents[:, :2].max(axis=0) > extents[:, 2:].min(axis=0)).any():
-        return f"{'、'.join(f'「{layer.name}」' for layer in layers)}的范围互不相交。请核对是否选错了图层，以及坐标系和带号"
+        names = listing(f"「{layer.name}」" for layer in layers)
+        return f"{names}的范围互不相交。请核对是否选错了图层，以及坐标系和带号"
     return "图层的范围有交叉，但没有要素符合条件。请核对图层和条件"
