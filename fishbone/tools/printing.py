@@ -7,7 +7,8 @@ import numpy as np
 from fishbone.data.changes.files import WriteFile
 from fishbone.data.layer import Layer
 from fishbone.data.targets import Target
-from fishbone.errors import FishBoneError, listing
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, excerpt, listing
 from fishbone.geo.chart import KINDS, Chart, Request, chart_of
 from fishbone.geo.crs import check_crs
 from fishbone.geo.series import MEASURES
@@ -15,6 +16,9 @@ from fishbone.geo.statistics import Statistic
 from fishbone.geo.summary import COUNT
 from fishbone.geo.units import Unit
 from fishbone.geo.where import Filter
+from fishbone.maps import store
+from fishbone.maps.document import MapDocument
+from fishbone.maps.plane import in_degrees
 from fishbone.toolkit import Choice, FieldName, Integer, LayerName, Outcome, Statistics, Text, UnitName, Where, tool
 from fishbone.toolkit.pictures import PictureOutput, format_of
 from fishbone.tools.common import METHOD, among, records
@@ -29,7 +33,64 @@ _CHART_KIND = Choice(
         "histogram": "直方图 分布图 hist",
     },
 )
+_LAYOUT = Choice(
+    "纸张方向",
+    {"auto": "自动 默认 default", "landscape": "横向 横版 横 horizontal", "portrait": "纵向 竖向 竖版 竖 纵 vertical"},
+)
+_MAP_OUTPUT = PictureOutput(
+    "输出文件", hint="以 .png、.jpg、.pdf、.svg 或 .html 结尾", formats=("png", "jpg", "pdf", "svg", "html")
+)
+_GRID = Choice("图廓坐标", {"degrees": "经纬度", "metres": "平面坐标 方里网 公里网 meters", "none": "不注 无 不要"})
 _MEASURE_WORDS = {"@面积": "@area", "@长度": "@length"}
+
+
+@tool(
+    "导出地图",
+    "create",
+    keywords="出图 制图 打印 专题图 图名 图例 指北针 导出地图 图片 pdf png a4 a3 网页 离线",
+    example=(
+        "把地图导出成 A3 的 PDF，图名叫城区用地现状图",
+        {"output": "城区用地现状图.pdf", "title": "城区用地现状图", "page": "A3"},
+    ),
+)
+def export_map(
+    workspace: Workspace,
+    output: Annotated[Target, _MAP_OUTPUT],
+    title: Annotated[str | None, Text("图名")] = None,
+    layout: Annotated[str, _LAYOUT] = "auto",
+    page: Annotated[str, Choice("纸张", {"A4": "A4", "A3": "A3"})] = "A4",
+    dpi: Annotated[int, Integer("分辨率", minimum=50, maximum=600)] = 300,
+    scale: Annotated[int | None, Integer("比例尺", hint="如 1:10000；不填则自动取整")] = None,
+    grid: Annotated[str, _GRID] = "degrees",
+    author: Annotated[str | None, Text("制图单位")] = None,
+    note: Annotated[str | None, Text("图下的说明")] = None,
+) -> Outcome:
+    """把当前地图排成带图名、图例、比例尺和指北针的一页，存为图片或 PDF；也可存成离线网页。"""
+    from fishbone.maps.printing import sheet, subject
+
+    document, format = store.load(workspace), format_of(output.item.ref)
+    shown = subject.subject_of(workspace, document)
+    title = title or _usual_title(output, document)
+    setup = sheet.Setup(title, page, layout, dpi, scale, grid, author or "", note or "")
+    printed = sheet.print_map(shown, setup, format)
+    frame, paper = printed.frame, f"{page} {_LAYOUT.labels[printed.layout]}"
+    measure = f"比例尺 1:{frame.scale}（按原大打印时）" if frame.scale else "没有比例尺、指北针和坐标"
+    message = (
+        f"已导出「{excerpt(title)}」，{_kept_at(output)}。{paper}，{measure}，图层：{listing(printed.layers) or '无'}。"
+    )
+    message += f"放了 {printed.labels} 个标注，放不下的已省略。" if printed.labels else ""
+    data = {
+        "page": page,
+        "layout": printed.layout,
+        "dpi": dpi,
+        "scale": frame.scale,
+        "extent": in_degrees(frame.bounds) if frame.scale else None,
+        "layers": printed.layers,
+        "legend": printed.legend,
+        "labels": printed.labels,
+        "basemap": printed.attribution or None,
+    }
+    return Outcome(message, data, change=WriteFile(output, printed.content, f"{paper}的地图"))
 
 
 @tool(
@@ -80,6 +141,15 @@ def chart(
     }
     rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
     return Outcome(f"已画好{label}，{_kept_at(output)}。依据{basis}", data, rows, WriteFile(output, picture, label))
+
+
+def _usual_title(output: Target, document: MapDocument) -> str:
+    """A file called 用地现状图 names its map; one called map or 地图 does not."""
+    if len(stem := output.item.name) > 3 and stem.endswith("图"):
+        return stem
+    visible = [layer for layer in document.layers if layer.visible]
+    main = [layer for layer in visible if layer.theme] or visible
+    return document.name or (f"{main[-1].name}分布图" if main else "位置图")
 
 
 def _chart_notes(made: Chart) -> str:
