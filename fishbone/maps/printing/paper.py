@@ -20,7 +20,6 @@ _STYLE = {
     "text.hinting": "no_hinting",  # so that letters lie exactly on their halo
     "svg.fonttype": "path",  # the reader may have no Chinese font
     "agg.path.chunksize": 20_000,
-    "image.composite_image": False,
 }
 
 
@@ -37,6 +36,8 @@ def blank(width: float, height: float) -> Iterator[Figure]:
 
 def finished(figure: Figure, format: str, dpi: int, title: str) -> bytes:
     lettering.find_rare_characters(figure)
+    if format in ("png", "jpg"):  # Matplotlib rounds down, to 3507 pixels for the usual 3508
+        figure.set_size_inches(*((figure.get_size_inches() * dpi).round() + 1e-6) / dpi)
     is_jpeg = format == "jpg"
     options: dict[str, Any] = (
         {"pil_kwargs": {"quality": 95, "subsampling": 0}}

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 from matplotlib.patches import Polygon
 from matplotlib.path import Path
 from matplotlib.patheffects import Stroke
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox, TransformedBbox
-from PIL.Image import Image
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from PIL.Image import Image, Resampling
 
 from fishbone.maps.document import Extent
 from fishbone.maps.printing.paper import INK, MM_PER_INCH
@@ -77,17 +77,34 @@ class Pen:
         self._add(collection)
 
     def picture(self, picture: Image, box: Extent, opacity: float = 1) -> None:
-        pixels = np.array(picture.convert("RGBA"))
-        pixels[..., 3] = pixels[..., 3] * np.float32(opacity)
-        image = AxesImage(self._axes, interpolation="none", extent=(box[0], box[2], box[1], box[3]))
-        image.set_data(pixels)
-        self._add(image)
+        picture = picture.convert("RGBA")
+        picture.putalpha(picture.getchannel("A").point(lambda alpha: round(alpha * opacity)))
+        self._add(_Picture(picture, box))
 
     def _add(self, artist: Artist) -> None:
         artist.set_zorder(1)
         self._axes.add_artist(artist)
         if self.within:
             artist.set_clip_box(TransformedBbox(Bbox.from_extents(*self.within), self._axes.transData))
+
+
+class _Picture(Artist):
+    """Matplotlib's own images are resampled as floats, which takes gigabytes for an A3 page."""
+
+    def __init__(self, picture: Image, box: Extent) -> None:
+        super().__init__()
+        self._picture, self._box = picture, Bbox.from_extents(*box)
+
+    def draw(self, renderer: RendererBase) -> None:
+        box, context = self._box.transformed(self.get_transform()), renderer.new_gc()
+        if renderer.option_scale_image():
+            stretch: Any = Affine2D().scale(box.width, box.height)
+            renderer.draw_image(context, box.x0, box.y0, np.array(self._picture)[::-1], stretch)
+        else:
+            left, bottom, right, top = map(round, box.extents)
+            resized = self._picture.resize((right - left, top - bottom), Resampling.BILINEAR)
+            renderer.draw_image(context, left, bottom, np.array(resized)[::-1])
+        context.restore()
 
 
 def corners(box: Extent) -> list[tuple[float, float]]:

@@ -101,8 +101,8 @@ def _legend(subject: Subject, bounds: Extent | None, body: Extent, is_tall: bool
     rows = [Row(symbol.label, symbol, "point") for kind, symbol in reversed(_PLACE_SYMBOLS.items()) if kind in kinds]
     shown = [one for one in reversed(subject.drawings) if bounds is None or shows(one, bounds)]
     groups = [rows_of(one, is_alone=len(shown) == 1) for one in shown]
-    # Single symbols go first, or they would seem to belong under the heading before them.
-    rows += [row for group in sorted(groups, key=lambda group: len(group) > 1) for row in group]
+    # Single symbols go first, or they would seem to belong under a heading; long lists last, where a legend is cut.
+    rows += [row for group in sorted(groups, key=lambda group: (len(group) > 1, len(group) > 20)) for row in group]
     width, height = body[2] - body[0], body[3] - body[1]
     if is_tall:
         return Legend.fitted(rows, width - _COMPASS[0], 0.3 * height, is_wide=True)
@@ -183,7 +183,7 @@ def _sources(placements: list[Placement], frame: Frame, grid: Placement | None, 
         drawn += (
             "；图廓注记为" + ("第一个" if len(set(map(crs_label, systems))) > 1 else "数据") + "坐标系的平面坐标（米）"
         )
-    elif any(datum_name(crs) not in ("CGCS2000", "WGS 84") for crs in systems):
+    elif any(datum_name(crs) not in ("CGCS2000", "WGS84") for crs in systems):
         drawn += "；经纬度是近似换算，可差百米"
     if frame.scale_error > 0.1:
         warn("scale_varies", f"图幅跨的纬度很大，比例尺只在 {latitude} 附近准确。请不要在图上量距离和面积。")
