@@ -109,7 +109,7 @@ def summarize(
 @tool(
     "属性连接",
     "create",
-    keywords="挂接 关联 连接 对照表 台账 匹配",
+    keywords="挂接 挂到 关联 连接 对照表 台账 匹配",
     example=(
         "按名称把小区的人口挂到地块上",
         {"layer": "地块", "table": "小区", "field": "名称", "statistics": ["人口:sum"]},

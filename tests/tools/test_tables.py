@@ -151,3 +151,12 @@ def test_unlabelled_degrees_keep_their_digits_in_a_geodatabase(session, tmp_path
         write(tmp_path, "井.shp", [shapely.Point(118.12345678, 32.87654321)], crs=None)
     done(session, "export", layer="井", output="井2")
     assert read(tmp_path, "结果.gdb/井2").geometry.x[0] == approx(118.12345678, abs=1e-9)
+
+
+def test_a_rounded_cross_table_adds_up_both_ways(session, tmp_path):
+    shapes = [box(10 * n, 0, 10 * n + 1.4, 1) for n in range(4)]
+    ref = write(tmp_path, "地块.shp", shapes, 旧=list("甲甲乙乙"), 新=list("ABAB"))
+    result = done(session, "summarize", layer=ref, by="旧", pivot="新", decimals=0)
+    assert [(row["A"] + row["B"], row["合计"]) for row in result.rows] == [(3, 3), (3, 3)]
+    assert result.data["totals"] == {name: sum(row[name] for row in result.rows) for name in ("A", "B", "合计")}
+    assert "末位" in result.message
