@@ -72,7 +72,7 @@ def _shown(name: str) -> Any:
         return gr.update(value="", placeholder="已保存，留空则不变" if settings.get(name) else "还没有填写", **state)
     if name == _BASE_MAPS:
         ticked = [provider for _, provider in _OPT_IN if provider in settings.words(name)]
-        return gr.update(value=ticked, **state | {"info": _OPT_IN_CAUTION + info})
+        return gr.update(value=ticked, interactive=not is_fixed, info=_OPT_IN_CAUTION + info)
     return gr.update(value=settings.get(name), **state)
 
 
