@@ -4,33 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fishbone.data import filegdb, geopackage, shapefile, tables, unzip
-from fishbone.data.ogr import list_layers
+from fishbone.data import filegdb, shapefile, unzip
+from fishbone.data.formats import FORMATS, format_of
 from fishbone.errors import FishBoneError
 
-# Extension → format and kind.
-_FORMATS = {
-    ".gdb": ("gdb", "gdb"),
-    ".gpkg": ("gpkg", "gpkg"),
-    ".xlsx": ("xlsx", "workbook"),
-    ".gpx": ("gpx", "gpx"),
-    ".zip": ("zip", "zip"),
-    ".shp": ("shp", "feature_class"),
-    ".geojson": ("geojson", "feature_class"),
-    ".json": ("geojson", "file"),
-    ".csv": ("csv", "table"),
-    ".tsv": ("csv", "table"),
-    ".dat": ("dat", "table"),
-    ".txt": ("csv", "file"),
-    ".tif": ("file", "raster"),
-    ".tiff": ("file", "raster"),
-}
 KIND_LABELS = {
     "folder": "文件夹",
     "gdb": "地理数据库",
     "gpkg": "GeoPackage",
     "workbook": "Excel 工作簿",
     "gpx": "GPX 轨迹",
+    "drawing": "CAD 图纸",
+    "large": "较大的图形文件",  # not looked into until it is named
     "zip": "压缩包",
     "dataset": "要素数据集",
     "feature_class": "要素类",
@@ -44,8 +29,8 @@ KIND_LABELS = {
     "file": "文件",
 }
 LAYER_KINDS = ("feature_class", "table")
-CONTAINER_KINDS = ("folder", "gdb", "gpkg", "workbook", "gpx", "zip", "dataset")
-_LAYER_DRIVERS = {"gpkg": "GPKG", "gpx": "GPX"}
+CONTAINER_KINDS = ("folder", "gdb", "gpkg", "workbook", "gpx", "drawing", "zip", "dataset")
+PARTS = ("点", "线", "面")
 
 Signature = tuple[tuple[str, int, int, int], ...]
 
@@ -61,9 +46,12 @@ class Item:
     alias: str = ""
     zipped: bool = False
     internal: bool = False  # a table that a network or raster keeps for itself
+    part: str = ""  # one of PARTS: only such shapes of the layer are meant
 
     @property
     def name(self) -> str:
+        if self.part:
+            return f"{self.member}_{self.part}"
         return self.member or (self.file.name if self.kind == "folder" else self.file.stem)
 
     def inside(self, member: str, kind: str, dataset: str = "") -> "Item":
@@ -76,7 +64,8 @@ class Item:
         """The file or geodatabase that holds this member."""
         if not self.member:
             return self
-        return file_item(self.ref.rsplit("/", 2 if self.dataset else 1)[0], self.file, self.zipped)
+        is_deeper = self.dataset or (self.part and self.ref.endswith(f"/{self.member}/{self.part}"))
+        return file_item(self.ref.rsplit("/", 2 if is_deeper else 1)[0], self.file, self.zipped)
 
 
 def file_item(ref: str, file: Path, zipped: bool = False) -> Item:
@@ -84,7 +73,11 @@ def file_item(ref: str, file: Path, zipped: bool = False) -> Item:
     suffix = file.suffix.lower()
     if suffix != ".gdb" and file.is_dir():
         return Item(ref, file, "folder", "folder", zipped=zipped)
-    return Item(ref, file, *_FORMATS.get(suffix, ("file", "file")), zipped=zipped)
+    format = format_of(file)
+    kind = "file" if suffix in format.loose_suffixes else format.kind
+    if format.is_large and file.is_file() and format.is_large(file):
+        kind = "large"
+    return Item(ref, file, format.name, kind, zipped=zipped)
 
 
 def children(item: Item) -> list[Item]:
@@ -95,20 +88,18 @@ def children(item: Item) -> list[Item]:
         if item.zipped:
             raise FishBoneError("unsupported", f"「{item.ref}」是压缩包里的压缩包。请先把外层解压。")
         return _folder_children(item.ref, unzip.unpacked(item.file), zipped=True)
-    if item.kind == "gdb":
-        return [
-            replace(item.inside(entry.name, entry.kind, entry.dataset), alias=entry.alias, internal=entry.internal)
-            for entry in filegdb.entries(item.file)
-        ]
     if item.kind == "dataset":
         return [child for child in children(item.container) if child.dataset == item.member]
-    if item.kind == "workbook":
-        return [item.inside(sheet, "table") for sheet in tables.sheet_names(item.file)]
-    if item.kind == "gpkg" and geopackage.has_no_layers(item.file):
-        return []
-    if item.kind in _LAYER_DRIVERS:
-        layers = list_layers(item.file, _LAYER_DRIVERS[item.kind])
-        return [item.inside(name, "feature_class" if has_shapes else "table") for name, has_shapes in layers]
+    format = FORMATS[item.format]
+    if format.members and not item.member:
+        return [
+            replace(item.inside(one.name, one.kind, one.dataset), alias=one.alias, internal=one.internal)
+            for one in format.members(item.file)
+        ]
+    if item.kind == "large":
+        return [item.inside(item.name, "feature_class")]
+    if format.has_parts and item.kind == "feature_class" and not item.part:
+        return [replace(item, ref=f"{item.ref}/{part}", member=item.name, part=part) for part in PARTS]
     return []
 
 

@@ -11,18 +11,7 @@ import pyogrio
 import pyogrio.errors
 from pyogrio.util import vsi_path
 
-from fishbone import storage
 from fishbone.errors import Code, FishBoneError, excerpt
-
-MAX_TEXT_BYTES = 2**30
-OPEN_OPTIONS: dict[str, dict[str, str]] = {"GeoJSON": {"DATE_AS_STRING": "YES", "ARRAY_AS_STRING": "YES"}, "GPX": {}}
-_FORMAT_NAMES = {"GPKG": "GeoPackage", "GeoJSON": "GeoJSON", "GPX": "GPX"}
-_STARTS = {
-    "GPKG": rb"SQLite format 3\0",
-    "GeoJSON": rb"\s*\{",
-    "GPX": rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>)?\s*(<!--.*?-->\s*)*<gpx",
-}
-_LINKED_CRS = re.compile(r'"crs"\s*:\s*\{[^}]*"(?:href|url|link)"', re.IGNORECASE)
 
 
 def gdal_path(path: Path) -> str:
@@ -31,27 +20,27 @@ def gdal_path(path: Path) -> str:
     return str(path)
 
 
-def source(path: Path, driver: str) -> str | bytes:
-    """What to give pyogrio for a single file.
-
-    GDAL picks a driver by content, so a file of another kind, such as a VRT that points at other files or at an
-    address, must be stopped here.
-    """
-    content = _geojson(path) if driver == "GeoJSON" else None
+def checked_path(path: Path, start: bytes, label: str) -> str:
+    """What to give pyogrio for a single file whose first bytes must match `start`."""
     with path.open("rb") as file:
-        start = content[:4096] if content else file.read(4096)
-    disguised = b"<OGRVRTDataSource" in start or b'"gdal_streamed_alg"' in start
-    if disguised or not re.match(_STARTS[driver], start, re.DOTALL):
-        raise FishBoneError(
-            "bad_file", f"「{path.name}」不是 {_FORMAT_NAMES[driver]} 文件，或者已经损坏。请核对扩展名，或重新导出。"
-        )
-    return content or gdal_path(path)
+        check_start(path, file.read(4096), start, label)
+    return gdal_path(path)
 
 
-def list_layers(path: Path, driver: str) -> list[tuple[str, bool]]:
+def check_start(path: Path, content: bytes, start: bytes, label: str) -> None:
+    """GDAL picks a driver by content, so a VRT that points at other files or at an address must be stopped here."""
+    head = content[:4096]
+    if b"<OGRVRTDataSource" in head or b'"gdal_streamed_alg"' in head:
+        cause = f"「{path.name}」不是 {label} 文件，而是指向其他文件或网址的虚拟数据（VRT），小鱼骨不会去打开它们。"
+        raise FishBoneError("bad_file", cause + "请向提供方索取数据本身。")
+    if not re.match(start, head):
+        raise FishBoneError("bad_file", f"「{path.name}」不是 {label} 文件，或者已经损坏。请核对扩展名，或重新导出。")
+
+
+def list_layers(path: str, name: str) -> list[tuple[str, bool]]:
     """Each layer's name, and whether it has shapes."""
-    with reading(path.name):
-        return [(name, geometry is not None) for name, geometry in pyogrio.list_layers(source(path, driver))]
+    with reading(name):
+        return [(layer, geometry is not None) for layer, geometry in pyogrio.list_layers(path)]
 
 
 @contextmanager
@@ -74,12 +63,3 @@ def _translated(code: Code, message: str) -> Iterator[None]:
             yield
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, ValueError) as error:
         raise FishBoneError(code, f"{message}（GDAL：{excerpt(error, 120)}）。") from error
-
-
-def _geojson(path: Path) -> bytes:
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise FishBoneError("too_large", f"「{path.name}」超过 1 GB。请先转成地理数据库或 GeoPackage。")
-    text = storage.decode(path.read_bytes(), path.name)
-    if _LINKED_CRS.search(text):
-        raise FishBoneError("unsupported", f"「{path.name}」的坐标系是一个网址链接。请把它改成 EPSG 代码后重试。")
-    return text.encode()

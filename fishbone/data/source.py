@@ -20,7 +20,7 @@ from fishbone.geo.fields import DTYPES, Field, FieldType, free_name
 # GDAL's default of 4° per segment loses 0.08% of a circle's area; this loses 0.0003%.
 pyogrio.set_gdal_config_options({"OGR_ARC_STEPSIZE": "0.25"})
 
-_KINDS: dict[str, Geometry] = {
+GEOMETRY_KINDS: dict[str, Geometry] = {
     "Point": "point",
     "MultiPoint": "multipoint",
     "LineString": "line",
@@ -28,14 +28,17 @@ _KINDS: dict[str, Geometry] = {
     "Polygon": "polygon",
     "MultiPolygon": "polygon",
 }
-_KINDS_BY_ID = {int(shapely.GeometryType[name.upper()]): kind for name, kind in _KINDS.items()}
+_KINDS_BY_ID = {int(shapely.GeometryType[name.upper()]): kind for name, kind in GEOMETRY_KINDS.items()}
 _ARROW_TYPES: dict[str, FieldType] = {
     "bool": "BOOLEAN",
-    "int16": "SHORT",
-    "int32": "LONG",
-    "int64": "BIGINTEGER",
+    **dict.fromkeys(("int8", "uint8", "int16"), "SHORT"),
+    **dict.fromkeys(("uint16", "int32"), "LONG"),
+    **dict.fromkeys(("uint32", "int64", "uint64"), "BIGINTEGER"),
     "float": "FLOAT",
     "double": "DOUBLE",
+    **dict.fromkeys(("date32", "date64"), "DATEONLY"),
+    "timestamp": "DATE",
+    **dict.fromkeys(("binary", "large_binary", "fixed_size_binary"), "BLOB"),
 }
 _ZONE = r"(Z|[+-]\d\d:?\d\d)$"
 
@@ -54,9 +57,17 @@ class Source:
                 self.data, layer=self.layer, force_feature_count=True, force_total_bounds=True, **self.options
             )
         declared, bounds = info["geometry_type"], info["total_bounds"]
-        geometry = _KINDS.get(declared.removesuffix(" Z"), "mixed") if declared else "none"
+        geometry = GEOMETRY_KINDS.get(declared.removesuffix(" Z"), "mixed") if declared else "none"
         has_extent = info["features"] and bounds is not None and np.isfinite(bounds).all()
         return geometry, self._crs(info["crs"]), int(info["features"]), tuple(bounds) if has_extent else None
+
+    def fields(self) -> tuple[Field, ...]:
+        """The stored fields, of a format that only GDAL can look into."""
+        meta, table = self._arrow(1)
+        return tuple(
+            Field(column.name, "DATE" if kind == "OFTDateTime" else field_type(column.type))
+            for column, kind in zip(table.schema, meta["ogr_types"], strict=False)
+        )
 
     def read(self, fields: Sequence[Field], shapes: bool, limit: int | None) -> Features:
         """These fields, indexed by the stored row ids."""
@@ -73,7 +84,7 @@ class Source:
         fields: list[Field] = []
         for column in columns:
             name = free_name(column.name, (field.name for field in fields))
-            fields.append(Field(name, _ARROW_TYPES.get(str(column.type), "TEXT")))
+            fields.append(Field(name, field_type(column.type)))
         table = table.rename_columns([field.name for field in fields] + table.column_names[len(fields) :])
         features = self._features(meta, table, fields, np.arange(len(table)), meta["geometry_type"] is not None)
         has_shapes = not len(features) or not shapely.is_missing(features.shapes).all()
@@ -97,7 +108,7 @@ class Source:
             )
         with ogr.reading(self.name):
             columns = {
-                field.name: _column(table.column(table.column_names.index(field.name)), field) for field in fields
+                field.name: to_column(table.column(table.column_names.index(field.name)), field) for field in fields
             }
         held = self._shapes(table.column(table.num_columns - 1), ids) if shapes else np.full(len(ids), None)
         return Features(self.name, tuple(fields), pd.DataFrame(columns, index=pd.Index(ids)), held)
@@ -138,7 +149,15 @@ def geometry_of(shapes: np.ndarray) -> Geometry:
     return kinds.pop() if len(kinds) == 1 else "mixed"
 
 
-def _column(column: pa.ChunkedArray, field: Field) -> Any:
+def field_type(stored: pa.DataType) -> FieldType:
+    if pa.types.is_dictionary(stored):
+        return field_type(stored.value_type)
+    if pa.types.is_decimal(stored):  # a long whole number is a code, whose digits a double would not keep
+        return "DOUBLE" if stored.scale else "BIGINTEGER" if stored.precision < 19 else "TEXT"
+    return _ARROW_TYPES.get(str(stored).partition("[")[0], "TEXT")
+
+
+def to_column(column: pa.ChunkedArray, field: Field) -> Any:
     dtype = DTYPES[field.type]
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fishbone.data import filegdb
+from fishbone.data.formats import FORMATS, SUFFIXES, WRITTEN_SUFFIXES, format_of
 from fishbone.data.items import LAYER_KINDS, Item
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, excerpt
 
 RESULTS_GDB = "结果.gdb"
-_WRITTEN_FILES = ("shp", "geojson", "csv", "xlsx")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -18,6 +18,7 @@ _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
 class Target:
     item: Item
     existing: Item | None  # what has this name now, and would be replaced
+    packed: str = ""  # in a zip, the layer's own path, such as 成果.gdb/地块; empty if it is left to the layer
 
 
 def file_target(workspace: Workspace, parts: list[str]) -> Target:
@@ -74,7 +75,7 @@ def layer_target(workspace: Workspace, text: str | None, default: str, near: Ite
         parts = [*parts, _free_name(workspace, parts, filegdb.clean_name(default, "class"))]
     elif parts and parts[-1].lower().endswith(".gpkg"):
         parts = [*parts, Path(parts[-1]).stem]
-    return member_target(workspace, parts, "feature_class") or _file_layer_target(workspace, parts)
+    return member_target(workspace, parts, "feature_class") or _file_layer_target(workspace, parts, default)
 
 
 def copy_target(workspace: Workspace, source: Item, text: str) -> Target:
@@ -97,7 +98,7 @@ def copy_target(workspace: Workspace, source: Item, text: str) -> Target:
             return layer_target(workspace, f"{source.container.ref}/{text}", source.name, source)
         suffix = Path(parts[-1]).suffix.lower()
         is_member = any(part.lower().endswith((".gdb", ".gpkg")) for part in parts)
-        if source.member or is_member or (suffix[1:] in _WRITTEN_FILES and suffix != source.file.suffix.lower()):
+        if source.member or is_member or (suffix in WRITTEN_SUFFIXES and suffix != source.file.suffix.lower()):
             return layer_target(workspace, text, source.name, source)
     if source.member:
         raise FishBoneError(
@@ -113,7 +114,7 @@ def renamed(workspace: Workspace, source: Item, name: str) -> Item:
     """The item as it will be under a new name, which must be free."""
     check_file_name(name)
     parts = [*source.ref.split("/")[:-1], name if source.member else _with_extension(name, source)]
-    if source.zipped or (source.format in ("xlsx", "gpx") and source.member):
+    if source.zipped or (source.member and source.format not in ("gdb", "gpkg")):
         return source  # `Rename.check` says why it cannot be done
     target = (source.member and member_target(workspace, parts, source.kind)) or file_target(workspace, parts)
     if target.existing:
@@ -126,10 +127,9 @@ def _with_extension(name: str, source: Item) -> str:
     suffix = "" if source.kind == "folder" else source.file.suffix
     if name.lower().endswith(suffix.lower()) and (suffix or not name.lower().endswith(".gdb")):
         return name
-    if re.search(r"\.(gdb|gpkg|shp|geojson|csv|xlsx|zip)$", name, re.IGNORECASE):
-        raise FishBoneError(
-            "bad_argument", f"「{source.ref}」不能变成「{name}」这种格式。要转换图层的格式，请用「导出」。"
-        )
+    if name.lower().endswith(SUFFIXES):
+        advice = "要压缩它，请用「打包」。" if name.lower().endswith(".zip") else "要转换图层的格式，请用「导出」。"
+        raise FishBoneError("bad_argument", f"「{source.ref}」不能变成「{name}」这种格式。{advice}")
     return name + suffix
 
 
@@ -143,16 +143,36 @@ def check_file_name(name: str) -> None:
         )
 
 
-def _file_layer_target(workspace: Workspace, parts: list[str]) -> Target:
-    sheet = parts.pop() if len(parts) > 1 and parts[-2].lower().endswith(".xlsx") else ""
+def _file_layer_target(workspace: Workspace, parts: list[str], default: str) -> Target:
+    member = parts.pop() if len(parts) > 1 and parts[-2].lower().endswith((".xlsx", ".dxf")) else ""
     target = file_target(workspace, parts)
-    if target.item.format not in _WRITTEN_FILES or target.item.file.suffix.lower() in (".txt", ".tsv"):
+    item = target.item
+    _check_is_written(item.ref)
+    if item.format == "zip":
+        return replace(target, packed=_packed(item.file.stem, default))
+    if member and target.existing and item.format == "dxf":
+        cause = f"不能往已有的图纸「{item.ref}」里加图层。"
+        raise FishBoneError("unsupported", cause + f"请换一个文件名；要整个替换它，请只写「{item.ref}」。")
+    if member:
+        return replace(target, item=item.inside(member, "table" if item.format == "xlsx" else "feature_class"))
+    return target
+
+
+def _check_is_written(name: str) -> None:
+    if not name.lower().endswith(WRITTEN_SUFFIXES):
         raise FishBoneError(
             "unsupported",
-            f"看不出或不支持「{target.item.ref}」的格式。请只写名称（存入地理数据库），"
-            "或以 .shp、.gpkg、.geojson、.csv、.xlsx 结尾。",
+            f"看不出或不能写「{name}」的格式。请只写名称（存入地理数据库），或以 {'、'.join(WRITTEN_SUFFIXES)} 结尾。",
         )
-    return replace(target, item=target.item.inside(sheet, "table")) if sheet else target
+
+
+def _packed(stem: str, default: str) -> str:
+    """What 成果.gdb.zip or 成果.kml.zip holds."""
+    format = format_of(stem)
+    if format is FORMATS["file"] or format.name == "zip":
+        return ""
+    _check_is_written(stem)
+    return f"{stem}/{filegdb.clean_name(default, 'class')}" if format.name in ("gdb", "gpkg") else stem
 
 
 def _members(workspace: Workspace, container: Target) -> list[Item]:

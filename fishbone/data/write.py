@@ -8,12 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyogrio
 import shapely
-from pyproj import CRS
 
 from fishbone.data import filegdb, ogr
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.columns import own_fields
-from fishbone.geo.crs import crs_code, crs_label, project
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field, free_name
 
@@ -36,7 +34,7 @@ def write_member(container: Path, name: str, features: Features, dataset: str = 
     if container.suffix.lower() == ".gpkg":
         taken = [field.name for field in features.fields]
         options = {"FID": free_name("fid", taken), "GEOMETRY_NAME": free_name("geom", taken)}
-        _write(container, "GPKG", name, features, options, dimensions)
+        write_with_gdal(container, "GPKG", name, features, options, dimensions)
         return
     if not container.exists():
         filegdb.create_gdb(container)
@@ -52,27 +50,10 @@ def write_member(container: Path, name: str, features: Features, dataset: str = 
         options |= _DEGREE_GRID if in_degrees else {}
         features = _on_grid(features, 1e-9 if in_degrees else 1e-4)
     # In a dataset the CRS is inherited: GDAL would reject Esri's own spelling of it as different.
-    _write(container, "OpenFileGDB", name, replace(features, crs=None) if dataset else features, options, dimensions)
+    write_with_gdal(
+        container, "OpenFileGDB", name, replace(features, crs=None) if dataset else features, options, dimensions
+    )
     filegdb.reindex_catalog(container)
-
-
-def for_geojson(features: Features) -> Features:
-    """In a CRS that has an EPSG code, which is the only way that GeoJSON names one."""
-    if features.crs is None:
-        if features.geometry != "none":
-            warn("missing_crs", "数据没有坐标系，而别的软件会把 GeoJSON 的坐标当作经纬度。")
-        return features
-    if code := crs_code(features.crs):
-        return replace(features, crs=CRS.from_epsg(code))
-    problem = f"GeoJSON 记不下坐标系「{crs_label(features.crs)}」"
-    if not features.crs.geodetic_crs or not (code := crs_code(features.crs.geodetic_crs)):
-        raise FishBoneError("unsupported", f"{problem}。请改存为 .gpkg、.shp 或地理数据库。")
-    warn("crs_differs", f"{problem}，已转成同一基准的经纬度（EPSG:{code}）。")
-    return without_kept_measures(project(features, CRS.from_epsg(code)))
-
-
-def write_geojson(path: Path, features: Features) -> None:
-    _write(path, "GeoJSON", path.stem, features, {"SIGNIFICANT_FIGURES": "17"}, "")
 
 
 def without_kept_measures(features: Features) -> Features:
@@ -81,8 +62,10 @@ def without_kept_measures(features: Features) -> Features:
     return replace(features, fields=kept, table=features.table[[field.name for field in kept]])
 
 
-def _write(path: Path, driver: str, name: str, features: Features, options: dict[str, str], dimensions: str) -> None:
-    columns = [_arrow_column(field, features.table[field.name]) for field in features.fields]
+def write_with_gdal(
+    path: Path, driver: str, name: str, features: Features, options: dict[str, str], dimensions: str = ""
+) -> None:
+    columns = [arrow_column(field, features.table[field.name]) for field in features.fields]
     spatial = {}
     if features.geometry != "none":
         shapes = features.shapes if driver == "GeoJSON" else _uniform(features)
@@ -103,7 +86,7 @@ def _write(path: Path, driver: str, name: str, features: Features, options: dict
         pyogrio.write_arrow(table, ogr.gdal_path(path), **request, **spatial)
 
 
-def _arrow_column(field: Field, values: pd.Series) -> tuple[pa.Field, pa.Array]:
+def arrow_column(field: Field, values: pd.Series) -> tuple[pa.Field, pa.Array]:
     array = pa.array(values, pa.binary() if field.type == "BLOB" else None, from_pandas=True)
     if field.type == "DATEONLY":
         array = array.cast(pa.date32())

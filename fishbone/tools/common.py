@@ -46,12 +46,14 @@ def saved(features: Features, output: Target, note: str = "", *, if_empty: str, 
     """The outcome of a tool that makes one layer. `if_empty` is the likely reason for a result with no rows."""
     if not len(features):
         warn("empty_result", f"结果为空：{if_empty}。")
-    item = output.item
-    geometry = "none" if item.format in ("csv", "xlsx") else features.geometry
+    item, change = output.item, WriteLayer(output, features)
+    features = change.features
+    geometry = features.geometry if change.format.keeps.shapes else "none"
     note += "表格只含属性，不含图形。" if geometry != features.geometry else ""
+    note += f"压缩包里是 {change.packed}。" if change.packed else ""
     replaced = "，替换了原有的数据" if output.existing and not (item.format == "xlsx" and item.member) else ""
     message = f"已生成「{item.name}」，共 {counted(len(features), geometry)}，存放在 {item.ref}{replaced}。{note}"
-    return Outcome(message, {"count": len(features), **data}, change=WriteLayer(output, features))
+    return Outcome(message, {"count": len(features), **data}, change=change)
 
 
 def among(where: Filter | None) -> str:

@@ -1,40 +1,54 @@
 """Writing a new layer or table, and checking it afterwards."""
 
-import csv
-import io
-from contextlib import closing
+import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import shapely
-
-from fishbone import storage
-from fishbone.data import filegdb, shapefile, tables
+from fishbone.data import archives, filegdb, shapefile, tables, unzip
 from fishbone.data.changes.base import Creation, Preview, mismatch, reading_back, stage
+from fishbone.data.changes.comparing import compare
+from fishbone.data.formats import FORMATS, format_of
+from fishbone.data.formats.base import Format, Placing
+from fishbone.data.formats.fitting import fit
+from fishbone.data.items import Item, children, file_item, files_under
 from fishbone.data.journal import Transaction
 from fishbone.data.layer import open_layer
 from fishbone.data.targets import Target
-from fishbone.data.write import for_geojson, write_geojson, write_member
 from fishbone.errors import FishBoneError, collect_warnings
-from fishbone.geo.columns import own_fields
 from fishbone.geo.crs import align
 from fishbone.geo.features import Features
-from fishbone.geo.shapes import is_blank, tolerance
+
+
+def packed_path(target: Target, geometry: str) -> str:
+    """The layer's path inside a zip, or "" for any other target. 成果.zip holds a shapefile, or a table as Excel."""
+    if target.item.format != "zip":
+        return ""
+    return target.packed or target.item.file.stem + (".xlsx" if geometry == "none" else ".shp")
+
+
+def written_format(target: Target, geometry: str) -> Format:
+    packed = packed_path(target, geometry)
+    return format_of(packed.partition("/")[0]) if packed else FORMATS[target.item.format]
 
 
 @dataclass
 class WriteLayer(Creation):
+    """Once it is made, `features` is what the format can hold of those given."""
+
     target: Target
     features: Features
     total: dict[str, object] | None = None  # a last row, in a spreadsheet
     dimensions: str = ""
 
+    def __post_init__(self) -> None:
+        self.packed = packed_path(self.target, self.features.geometry)
+        self.format = written_format(self.target, self.features.geometry)
+        self.features = fit(self.features, self.format)
+
     def check(self) -> None:
         super().check()
         item = self.target.item
-        if item.format == "geojson":
-            self.features = for_geojson(self.features)
         if item.format == "gdb" and item.file.exists():
             filegdb.files_to_stage(item.file, [])
         if item.dataset and self.features.geometry == "none":
@@ -58,63 +72,43 @@ class WriteLayer(Creation):
         item = self.target.item
         is_sheet = item.format == "xlsx" and item.member
         path = stage(transaction, item) if is_sheet else self._make_room(transaction)
-        if item.format in ("gdb", "gpkg"):
-            with reading_back():
-                write_member(path, item.member, self.features, item.dataset, self.dimensions)
-        elif item.format == "shp":
-            transaction.discard([] if self.target.existing else shapefile.parts(item.file))  # a stray .prj would apply
-            shapefile.write_shapefile(path, self.features, self.dimensions)
-        elif item.format == "geojson":
-            write_geojson(path, self.features)
-        else:
-            tables.write_table(path, self.features, sheet=item.member, total=self.total)
+        if item.format == "shp" and not self.target.existing:
+            transaction.discard(shapefile.parts(item.file))  # a stray .prj would apply
+        if not self.packed:
+            self._write(path, item)
+            return
+        folder = path.with_name(f".{path.name}")
+        folder.mkdir()
+        inner = self._packed_item(folder)
+        self._write(inner.file, inner)
+        archives.pack(path, {file.relative_to(folder).as_posix(): file for file in files_under(folder)})
+        shutil.rmtree(folder)
 
     def verify(self) -> list[dict[str, Any]]:
         item, count = self.target.item, len(self.features)
-        if item.format in ("csv", "xlsx"):
-            found, geometry = self._count_table_rows() - 1 - bool(self.total), "none"
-        else:
+        path = item.ref
+        if self.packed:
+            with reading_back():
+                item = self._packed_item(unzip.unpacked(item.file))
+        if self.format.keeps.shapes:
             with collect_warnings(), reading_back():
-                written = open_layer(item).read()
+                member, written = self.format.reopen(item.file) if self.format.reopen else ("", open_layer(item).read())
+                path += f"/{member}" if member and not self.packed and len(children(item)) > 1 else ""
             found, geometry = len(written), written.geometry
             if found == count and count:
-                self._compare(written)
+                compare(item, self.features, written, self.format)
+        else:
+            found, geometry = tables.count_rows(item.file, item.member) - 1 - bool(self.total), "none"
         if found != count:
             raise mismatch(item, f"应有 {count} 条记录，读回 {found} 条")
-        return [{"path": item.ref, "count": count, "geometry": geometry}]
+        return [{"path": path, "count": count, "geometry": geometry}]
 
-    def _compare(self, written: Features) -> None:
-        meant = self.features
-        # Formats rename fields, and a shapefile has no binary field and no empty text.
-        if _cell_count(written) < _cell_count(meant):
-            raise mismatch(self.target.item, "有属性值没有写进去")
-        blank = is_blank(meant.shapes)
-        if blank.all():
-            return
-        if (meant.crs is not None and written.crs is None) or (blank != is_blank(written.shapes)).any():
-            raise mismatch(self.target.item, "坐标系或部分图形没有写进去")
-        drift = np.abs(shapely.bounds(meant.shapes[~blank]) - shapely.bounds(written.shapes[~blank])).max(axis=1)
-        # Rounding to a geodatabase's grid may take off a spike, so a rare shape may differ.
-        if np.median(drift) > tolerance(meant):
-            raise mismatch(self.target.item, "图形的位置变了")
+    def _write(self, path: Path, item: Item) -> None:
+        assert self.format.write, "targets name only formats that are written"
+        with reading_back():
+            self.format.write(path, self.features, Placing(item.member, item.dataset, self.dimensions, self.total))
 
-    def _count_table_rows(self) -> int:
-        item = self.target.item
-        if item.format == "csv":
-            csv.field_size_limit(2**31 - 1)
-            return sum(
-                1 for _ in csv.reader(io.StringIO(storage.decode(item.file.read_bytes(), item.name), newline=""))
-            )
-        import openpyxl
-
-        with closing(openpyxl.load_workbook(item.file, read_only=True)) as workbook:
-            sheets = {name.casefold(): workbook[name] for name in workbook.sheetnames}
-            return sum(1 for _ in sheets.get(item.member.casefold(), workbook.worksheets[0]).iter_rows(max_col=1))
-
-
-def _cell_count(features: Features) -> int:
-    columns = (features.table[field.name] for field in own_fields(features) if field.type != "BLOB")
-    return sum(
-        int((column.fillna("").str.strip() != "").sum() if column.dtype == "str" else column.count())
-        for column in columns
-    )
+    def _packed_item(self, folder: Path) -> Item:
+        name, _, member = self.packed.partition("/")
+        item = file_item(f"{self.target.item.ref}/{name}", folder / name, zipped=True)
+        return item.inside(member, "feature_class") if member else item

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from fishbone.data.tables.grid import TEXT_MARK, plain
 from fishbone.errors import excerpt, listing, warn
@@ -37,6 +38,8 @@ _MISSING = {
 }
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAMED_MONTH = re.compile(rf"(?:(\d\d?)[- ])?({'|'.join(MONTHS)})[a-z]*\.?[- ](?:(\d\d?),? )?(\d{{4}})", re.I | re.A)
+_DATE_HEADING = re.compile(r"日期|时间|年月|生日|(?<![a-z])date|(?-i:Date)|(?:rq|sj)$", re.IGNORECASE)
+_SERIAL_DAYS = (10_000, 73_051)  # 1927 to 2099, counted as Excel counts days
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -79,6 +82,8 @@ def typed_column(table: str, name: str, cells: Sequence[str], numbers: Sequence[
         for label, read in readers.items():
             values = _read_all(texts, read)
             if len(values) == len(texts):
+                if label == "数字" and _DATE_HEADING.search(name):
+                    _warn_of_serial_dates(place, list(values.values()))
                 return Field(name, _type(list(values.values()))), [values.get(cell) for cell in cells]
             if values and _warn_of_strays(place, label, cells, numbers, texts - values.keys()):
                 break
@@ -107,6 +112,16 @@ def _warn_of_strays(place: str, label: str, cells: Sequence[str], numbers: Seque
         "mixed_column", f"{place}大多是{label}，但{listing(found)}不是，整列已按文本读入。要参与计算，请先改正这些值。"
     )
     return True
+
+
+def _warn_of_serial_dates(place: str, numbers: list[Any]) -> None:
+    if _SERIAL_DAYS[0] <= min(numbers) and max(numbers) < _SERIAL_DAYS[1]:
+        day = date(1899, 12, 30) + timedelta(min(numbers))
+        warn(
+            "serial_dates",
+            f"{place}像是被 Excel 存成了序号的日期（{min(numbers)} 即 {day}），已按数字读入。"
+            "如果是日期，请在 Excel 里把这一列设为日期格式后重新保存。",
+        )
 
 
 def _read_boolean(cell: str) -> bool | None:

@@ -16,6 +16,7 @@ _SEPARATORS = (",", "\t", ";", "|", "，", "；", _SPACES)
 _SAMPLE_LINES = 200
 _MAX_BAD_QUOTES = 50
 _LINE = re.compile(r"[^\r\n]*(?:\r?\r\n|\r|\n)|[^\r\n]+")
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|OGRVRT)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[+-]?(?:\d{1,3}(?:[.\s]\d{3})+|\d+),\d+")
 _POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -28,7 +29,7 @@ def read_lines(path: Path) -> list[str]:
     if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise FishBoneError("bad_file", f"「{path.name}」其实是 Excel 文件。请用 Excel 打开，另存为 .xlsx 后重试。")
     text = storage.decode(raw, path.name).rstrip("\0\x1a") if raw else ""
-    if "\0" in text:
+    if "\0" in text or _MARKUP.match(text):
         raise FishBoneError("bad_file", f"「{path.name}」不是文本表格。请核对扩展名，或重新导出为 CSV。")
     return _LINE.findall(text)
 
@@ -40,8 +41,9 @@ def read_delimited(path: Path) -> Grid:
         separator, lines = declared[1], lines[1:]  # Excel does not count this line as a row
     else:
         separator = _separator(lines)
-    grid, odd_quotes = Grid(path.name, is_delimited=True), []
+    grid, odd_quotes, widths = Grid(path.name, is_delimited=True), [], []
     for number, (cells, is_sound) in enumerate(_records(lines, separator), 1):
+        widths.append(len(cells))
         grid.add(number, [_cell(cell) for cell in cells])
         if not is_sound:
             odd_quotes.append(number)
@@ -50,6 +52,8 @@ def read_delimited(path: Path) -> Grid:
             raise FishBoneError("bad_file", cause + "请用 Excel 打开核对，另存为 .xlsx 后重试。")
     if odd_quotes:
         warn("odd_quotes", f"「{path.name}」第 {listing(odd_quotes)} 行的引号不成对，已当作普通文字。请核对这些行。")
+    if len(widths) > 2 and 1 < widths[-1] < min(widths[:-1]) and not lines[-1].endswith(("\n", "\r")):
+        warn("cut_short", f"「{path.name}」的最后一行（第 {len(widths)} 行）不完整，文件可能没有拷贝完。请核对。")
     if separator == ";":  # as Excel saves where the comma is the decimal point
         _read_decimal_commas(grid)
     return grid

@@ -48,6 +48,11 @@ def too_large(name: str) -> FishBoneError:
     return FishBoneError("too_large", f"「{name}」超过了 {limits}。请拆成几份后重试。")
 
 
+def entities_refused(name: str) -> FishBoneError:
+    cause = f"「{name}」里定义了 XML 实体（ENTITY），展开它可能耗尽内存或读到别的文件。"
+    return FishBoneError("bad_file", cause + "请用原软件重新导出。")
+
+
 def plain(cell: str) -> str:
     return cell.removeprefix(TEXT_MARK)
 

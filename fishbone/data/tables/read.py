@@ -1,5 +1,7 @@
 """A table as people keep it, read into typed columns."""
 
+import csv
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,20 +12,22 @@ from fishbone.data.tables.dat import read_dat
 from fishbone.data.tables.delimited import read_delimited
 from fishbone.data.tables.grid import Grid
 from fishbone.data.tables.layout import find_table
+from fishbone.data.tables.old_sheet import old_sheet_names, read_old_sheet
 from fishbone.data.tables.sheet import read_sheet
+from fishbone.data.tables.workbook import opened, sheet_parts
 from fishbone.errors import FishBoneError
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 
 
 def read_table(path: Path, sheet: str = "") -> Features:
-    """A .csv, .tsv, .txt, .xlsx or CASS .dat file. Each row's id is its row number as Excel shows it."""
+    """A .csv, .tsv, .txt, .xlsx, .xls or CASS .dat file. Each row's id is its row number as Excel shows it."""
     name, suffix = path.stem, path.suffix.lower()
     try:
         if suffix == ".dat":
             columns, numbers = read_dat(path)
-        elif suffix == ".xlsx":
-            title, grid = read_sheet(path, sheet)
+        elif suffix in (".xlsx", ".xls"):
+            title, grid = (read_sheet if suffix == ".xlsx" else read_old_sheet)(path, sheet)
             name = title if sheet else name
             columns, numbers = _columns(grid)
         else:
@@ -34,6 +38,27 @@ def read_table(path: Path, sheet: str = "") -> Features:
         raise FishBoneError("locked", f"「{path.name}」被别的程序占用，或没有读取权限。请关闭它后重试。") from error
     features = Features.build(name, columns)
     return replace(features, table=features.table.set_axis(pd.Index(numbers, dtype="int64")))
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The sheets that hold cells, in the workbook's order."""
+    if path.suffix.lower() == ".xls":
+        return old_sheet_names(path)
+    with opened(path) as archive:
+        return list(sheet_parts(archive))
+
+
+def count_rows(path: Path, sheet: str = "") -> int:
+    """Every row of a .csv or .xlsx file that FishBone has written, whatever it holds."""
+    if path.suffix.lower() == ".csv":
+        csv.field_size_limit(2**31 - 1)
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return sum(1 for _ in csv.reader(file))
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True)) as workbook:
+        sheets = {name.casefold(): workbook[name] for name in workbook.sheetnames}
+        return sum(1 for _ in sheets.get(sheet.casefold(), workbook.worksheets[0]).iter_rows(max_col=1))
 
 
 def _columns(grid: Grid) -> tuple[dict[Field, list[object]], list[int]]:

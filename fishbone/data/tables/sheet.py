@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date, time, timedelta
 from pathlib import Path
@@ -11,6 +12,9 @@ from typing import Any
 from fishbone.data.tables.grid import TEXT_MARK, Grid, Merge
 from fishbone.data.tables.workbook import opened, sheet_parts
 from fishbone.errors import FishBoneError, excerpt, listing, warn
+
+# Its value, whether that is an error, whether an apostrophe marks it as text, and its number format; None if empty.
+Cell = tuple[Any, bool, bool, str] | None
 
 _MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})""")
 # The end of a formula that no value follows.
@@ -32,10 +36,16 @@ def read_sheet(path: Path, sheet: str) -> tuple[str, Grid]:
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
             for name in parts:
                 book[name].reset_dimensions()  # some programs declare a wrong size
-            sheet = _named(path, list(parts), sheet) if sheet else _only(path, [book[name] for name in parts])
-            grid = _grid(book[sheet], f"{path.name}/{sheet}")
+            used = ((name, book[name].sheet_state == "visible") for name in parts if _has_values(book[name]))
+            sheet = chosen_sheet(path, list(parts), sheet, used)
+            grid = grid_of(_rows(book[sheet]), f"{path.name}/{sheet}")
         _inspect(archive.read(parts[sheet]), grid)
     return sheet, grid
+
+
+def chosen_sheet(path: Path, names: list[str], wanted: str, used: Iterable[tuple[str, bool]]) -> str:
+    """`used` gives the sheets that are not empty, each with whether it is visible."""
+    return _named(path, names, wanted) if wanted else _only(path, dict(used) or {names[0]: True})
 
 
 def _named(path: Path, names: list[str], wanted: str) -> str:
@@ -47,36 +57,49 @@ def _named(path: Path, names: list[str], wanted: str) -> str:
     )
 
 
-def _only(path: Path, sheets: list[Any]) -> str:
-    used = [sheet for sheet in sheets if any(value is not None for row in sheet.values for value in row)]
-    names = [sheet.title for sheet in [sheet for sheet in used if sheet.sheet_state == "visible"] or used or sheets[:1]]
+def _only(path: Path, used: dict[str, bool]) -> str:
+    names = [name for name, is_visible in used.items() if is_visible] or list(used)
     if len(names) > 1:
         cause = f"「{path.name}」有多个工作表：{listing(names, 40)}。"
         raise FishBoneError("ambiguous", f"{cause}请写明用哪一个，如「{path.name}/{names[0]}」。")
     return names[0]
 
 
-def _grid(sheet: Any, name: str) -> Grid:
-    grid = Grid(name)
+def _has_values(sheet: Any) -> bool:
+    return any(value is not None for row in sheet.values for value in row)
+
+
+def _rows(sheet: Any) -> Iterator[list[Cell]]:
     styles: dict[int, tuple[bool, str]] = {}
+
+    def read(cell: Any) -> Cell:
+        if cell._style_id not in styles:
+            styles[cell._style_id] = (bool(cell.style_array.quotePrefix), cell.number_format)
+        return cell.value, cell.data_type == "e", *styles[cell._style_id]
+
+    return ([None if cell.value is None else read(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def grid_of(rows: Iterable[list[Cell]], name: str) -> Grid:
+    from openpyxl.utils import get_column_letter
+
+    grid = Grid(name)
     problems = defaultdict(list)
-    for number, row in enumerate(sheet.iter_rows(), 1):
+    for number, row in enumerate(rows, 1):
         cells = [""] * len(row)
         for column, cell in enumerate(row):
-            value = cell.value
-            if value is None:
+            if cell is None:
                 continue
-            if cell.data_type == "e":
-                problems["cell_errors"].append(cell.coordinate)
+            value, is_error, has_apostrophe, number_format = cell
+            if is_error:
+                problems["cell_errors"].append(f"{get_column_letter(column + 1)}{number}")
             elif isinstance(value, int | float) and 10**_EXACT_DIGITS <= value < 10**20:
-                problems["digits_lost"].append(cell.coordinate)
+                problems["digits_lost"].append(f"{get_column_letter(column + 1)}{number}")
                 cells[column] = (
                     f"{value:.{_EXACT_DIGITS - 1}e}".partition("e")[0].replace(".", "").ljust(len(str(int(value))), "0")
                 )
             else:
-                if cell._style_id not in styles:
-                    styles[cell._style_id] = (bool(cell.style_array.quotePrefix), cell.number_format)
-                cells[column] = _text(value, *styles[cell._style_id])
+                cells[column] = _text(value, has_apostrophe, number_format)
         grid.add(number, cells)
     for code, places in problems.items():
         warn(code, f"「{name}」的单元格 {listing(places)} {_PROBLEMS[code]}。")

@@ -8,18 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
-from fishbone.data.tables.grid import MAX_BYTES, too_large
+from fishbone.data.tables.grid import MAX_BYTES, entities_refused, too_large
 from fishbone.errors import FishBoneError
 
 BOOK = "xl/workbook.xml"
 LINKS = "xl/_rels/workbook.xml.rels"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError, TypeError, RuntimeError)
-
-
-def sheet_names(path: Path) -> list[str]:
-    """The sheets that hold cells, in the workbook's order."""
-    with opened(path) as archive:
-        return list(sheet_parts(archive))
 
 
 @contextmanager
@@ -28,6 +22,11 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
                 raise too_large(path.name)
+            for part in archive.namelist():
+                if part.endswith((".xml", ".rels")):
+                    with archive.open(part) as file:
+                        if b"<!DOCTYPE" in file.read(4096):  # Excel never writes one
+                            raise entities_refused(path.name)
             yield archive
     except _DAMAGE as error:
         cause = f"「{path.name}」不是 .xlsx 工作簿，可能是改了扩展名的 .xls、加了密码或已损坏。"

@@ -1,0 +1,52 @@
+"""File geodatabases and GeoPackages. Their editors are in `data.filegdb` and `data.geopackage`."""
+
+from pathlib import Path
+
+import shapely
+
+from fishbone.data import filegdb, geopackage, ogr
+from fishbone.data.formats.base import Contents, Format, Member, Placing, check_count, through_gdal
+from fishbone.data.source import Source
+from fishbone.data.write import write_member
+from fishbone.errors import warn
+from fishbone.geo.features import Features
+
+
+def _gdb_members(path: Path) -> list[Member]:
+    return [Member(one.name, one.kind, one.dataset, one.alias, one.internal) for one in filegdb.entries(path)]
+
+
+def _open_gdb(path: Path, member: str) -> Contents:
+    def check(features: Features, count: int, shapes: bool) -> None:
+        check_count(features, count)
+        missing = shapely.is_missing(features.shapes)  # GDAL gives no shape where it cannot decode one
+        if not shapes or features.geometry == "none" or not missing.any():
+            return
+        if (unread := filegdb.count_shapes(path, member) - int((~missing).sum())) > 0:
+            warn("shapes_unread", f"「{member}」有 {unread} 个图形无法读取，已按空图形对待。请在 ArcGIS 中检查。")
+
+    fields = filegdb.table_fields(path, member)
+    return through_gdal(Source(member, ogr.gdal_path(path), member), fields, check)
+
+
+def _checked_gpkg(path: Path) -> str:
+    return ogr.checked_path(path, rb"SQLite format 3\0", GPKG.label)
+
+
+def _gpkg_members(path: Path) -> list[Member]:
+    if geopackage.has_no_layers(path):
+        return []
+    layers = ogr.list_layers(_checked_gpkg(path), path.name)
+    return [Member(name, "feature_class" if has_shapes else "table") for name, has_shapes in layers]
+
+
+def _open_gpkg(path: Path, member: str) -> Contents:
+    return through_gdal(Source(member, _checked_gpkg(path), member), geopackage.table_fields(path, member))
+
+
+def _write(path: Path, features: Features, placing: Placing) -> None:
+    write_member(path, placing.member, features, placing.dataset, placing.dimensions)
+
+
+GDB = Format("gdb", "地理数据库", (".gdb",), "gdb", _open_gdb, _write, _gdb_members)
+GPKG = Format("gpkg", "GeoPackage", (".gpkg",), "gpkg", _open_gpkg, _write, _gpkg_members)

@@ -1,0 +1,21 @@
+"""KML, and KMZ, which is a zip of it. A file is one layer, whatever its folders."""
+
+from fishbone.data.formats.base import Format, Keeps, is_over_a_megabyte
+from fishbone.data.formats.kml.read import is_large_kmz, open_kml
+from fishbone.data.formats.kml.write import write_kml
+
+_KEEPS = Keeps(types=("SHORT", "LONG", "FLOAT", "DOUBLE", "BOOLEAN"), measures=False, crs="wgs84")
+KML, KMZ = (
+    Format(
+        name,
+        name.upper(),
+        (f".{name}",),
+        "feature_class",
+        open_kml,
+        write_kml,
+        keeps=_KEEPS,
+        is_large=is_large,
+        has_parts=True,
+    )
+    for name, is_large in (("kml", is_over_a_megabyte), ("kmz", is_large_kmz))
+)
