@@ -13,6 +13,9 @@ from pyogrio.util import vsi_path
 
 from fishbone.errors import Code, FishBoneError, excerpt
 
+# An IndexError is pyogrio's answer to a file with no layer.
+_FAILURES = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, ValueError, IndexError)
+
 
 def gdal_path(path: Path) -> str:
     if vsi_path(path) != str(path):  # pyogrio would take it for an address inside an archive
@@ -61,5 +64,5 @@ def _translated(code: Code, message: str) -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks are in English; what matters is checked by our own code
             yield
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, ValueError) as error:
+    except _FAILURES as error:
         raise FishBoneError(code, f"{message}（GDAL：{excerpt(error, 120)}）。") from error

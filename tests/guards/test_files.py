@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
+import shapely
 
 from fishbone.data.formats import FORMATS
-from tests.support import X, Y, box, codes, done, parcels, point, read, refused, write
+from tests.support import X, Y, codes, done, parcels, point, read, refused, write
 
 
 def test_an_unnamed_layer_in_a_container(session, tmp_path):
@@ -60,13 +62,13 @@ def test_geojson_whose_coordinates_contradict_its_default_crs(session, tmp_path,
     [
         ("出.shp", {"权属单位名称": ["甲"]}, {"权属": ["甲"]}, "names_shortened"),
         ("出.gdb", {"面积(亩)": [1.5]}, {"面积_亩": [1.5]}, "names_changed"),
-        ("出.shp", {"码": [2.0**60]}, {"码": [2.0**30]}, "stored_as_text"),
-        ("出.shp", {"率": [1.2345e-30]}, {"率": [1.2345]}, "values_changed"),
+        ("出.shp", {"时": [datetime(2024, 1, 31, 8)]}, {"时": [datetime(2024, 1, 31)]}, "stored_as_text"),
+        ("出.kml", {"注": ["甲\v乙"]}, {"注": ["甲\r\n乙"], "率": [1.2345678901234e-30]}, "values_changed"),
     ],
 )
 def test_names_types_and_precision_lost_on_export(session, tmp_path, output, trap, twin, code):
     for number, (columns, expected) in enumerate([(trap, [code]), (twin, [])]):
-        ref = write(tmp_path, f"源{number}.gpkg/源", [box(0, 0, 1, 1)], **columns)
+        ref = write(tmp_path, f"源{number}.gpkg/源", [shapely.Point(114, 30)], 4326, **columns)
         assert codes(done(session, "export", layer=ref, output=f"{number}{output}")) == expected
 
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pyogrio
+
 from fishbone.data import ogr
 from fishbone.data.formats.base import FID, Contents, Format, Keeps, Placing, check_count, through_gdal
 from fishbone.data.source import Source
@@ -10,6 +12,9 @@ from fishbone.data.write import write_with_gdal
 from fishbone.errors import FishBoneError
 from fishbone.geo.features import Features
 from fishbone.geo.fields import NUMBERS, free_name
+
+# The driver's own fast reader garbles a layer in which a row has no shape.
+pyogrio.set_gdal_config_options({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"})
 
 
 def _open(path: Path, member: str) -> Contents:

@@ -1,5 +1,6 @@
 """Drawings made with ezdxf, whose areas and lengths are known by arithmetic."""
 
+import copy
 import math
 
 import ezdxf
@@ -17,6 +18,10 @@ def drawing():
 
 
 def rows(session, folder, drawing, layer="0", fields="@area", **options):
+    """Of a copy that is moved off the origin, where coordinates might be degrees."""
+    drawing = copy.deepcopy(drawing)
+    for entity in drawing.modelspace():
+        entity.translate(1000, 0, 0)
     drawing.saveas(folder / "图.dxf", **options)
     result = done(session, "query_features", layer=f"图.dxf/{layer}", fields=fields)
     return [tuple(row[name] for name in fields.split(";")) for row in result.rows], set(codes(result)) - {"missing_crs"}
@@ -38,7 +43,7 @@ def test_closed_outlines_with_arcs_are_polygons(session, tmp_path, drawing):
 def test_a_mirrored_arc_lies_where_cad_shows_it(session, tmp_path, drawing):
     drawing.modelspace().add_arc((100, 0), 10, 270, 90, dxfattribs={"extrusion": (0, 0, -1)})
     assert rows(session, tmp_path, drawing, fields="@length")[0] == [(approx(10 * math.pi, rel=1e-5),)]
-    assert done(session, "describe", path="图.dxf/0").data["extent"] == approx([-110, -10, -100, 10])
+    assert done(session, "describe", path="图.dxf/0").data["extent"] == approx([890, -10, 900, 10])
 
 
 @pytest.mark.parametrize("kind", ["asc", "bin"])

@@ -1,9 +1,11 @@
 """Every placemark of a KML or KMZ file as a row. Nothing that the file links to is opened."""
 
 import html
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -35,7 +37,10 @@ def is_large_kmz(path: Path) -> bool:
 
 
 def open_kml(path: Path, member: str) -> Contents:
-    trees = [parse_xml(text, path.name, "kml") for text in _documents(path)]
+    documents = _documents(path)
+    trees = [parse_xml(text, path.name, "kml") for text in documents.values()]
+    for name, tree in zip(documents, trees, strict=True):
+        _check_links(path, tree, posixpath.dirname(name), documents)
     placemarks = [found for tree in trees for found in _placemarks(tree, path.name)]
     if overlays := sum(1 for tree in trees for tag in _OVERLAYS for _ in tree.iter(tag)):
         warn("entities_skipped", f"「{path.name}」里有 {overlays} 张叠加的图片，没有读入。")
@@ -57,17 +62,30 @@ def _is_kml(name: str) -> bool:
     return name.lower().endswith(".kml") and not name.startswith("__MACOSX")
 
 
-def _documents(path: Path) -> list[str]:
+def _documents(path: Path) -> dict[str, str]:
+    """Each KML document's path in the archive, and its text."""
     if path.suffix.lower() == ".kml":
-        return [read_text(path)]
+        return {path.name: read_text(path)}
     members = archives.members(path)
     archives.check(path, members)
-    documents = [info for name, info in members if _is_kml(name)]
+    documents = {name: info for name, info in members if _is_kml(name)}
     if not documents:
         raise FishBoneError("bad_file", f"「{path.name}」里没有 KML 文档。如果它是普通压缩包，请把扩展名改成 .zip。")
-    check_size(path.name, sum(info.file_size for info in documents))
+    check_size(path.name, sum(info.file_size for info in documents.values()))
     with archives.opened(path) as archive:
-        return [storage.decode(archive.read(info), path.name) for info in documents]
+        return {name: storage.decode(archive.read(info), path.name) for name, info in documents.items()}
+
+
+def _check_links(path: Path, tree: Element, folder: str, documents: Collection[str]) -> None:
+    """A link to another document of the same archive is harmless, since all are read."""
+    for link in tree.iter("NetworkLink"):
+        address = (link.findtext(".//href") or "").strip()
+        if posixpath.normpath(posixpath.join(folder, unquote(address))) not in documents:
+            raise FishBoneError(
+                "unsupported",
+                f"「{path.name}」用网络链接（NetworkLink）指向「{excerpt(address)}」，数据不全在这个文件里，"
+                "小鱼骨不会去打开它。请在原软件里把链接的内容另存为 KML 后再用。",
+            )
 
 
 def _placemarks(node: Element, name: str, folders: tuple[str, ...] = ()) -> Iterator[tuple[str, Element]]:
@@ -77,10 +95,6 @@ def _placemarks(node: Element, name: str, folders: tuple[str, ...] = ()) -> Iter
     for child in node:
         if child.tag == "Placemark":
             yield "/".join(filter(None, folders)), child
-        elif child.tag == "NetworkLink":
-            address = excerpt((child.findtext(".//href") or "").strip())
-            cause = f"「{name}」用网络链接（NetworkLink）指向「{address}」，数据不全在这个文件里，小鱼骨不会去打开它。"
-            raise FishBoneError("unsupported", cause + "请在原软件里把链接的内容另存为 KML 后再用。")
         elif child.tag in ("Document", "Folder"):
             title = "" if node.tag == "kml" else (child.findtext("name") or "").strip()
             yield from _placemarks(child, name, (*folders, title))
