@@ -210,11 +210,11 @@ def test_calls_at_the_same_time_lose_no_update(tmp_path):
 
 def test_an_output_that_reads_back_wrong_is_taken_back(session, tmp_path, monkeypatch):
     from fishbone.data import write as writing
-    from fishbone.data.changes import layers
+    from fishbone.data.formats import geodatabases
 
     parcels(tmp_path)
     lossy = lambda path, name, features, *rest: writing.write_member(path, name, features.take([0, 1]), *rest)  # noqa: E731
-    monkeypatch.setattr(layers, "write_member", lossy)
+    monkeypatch.setattr(geodatabases, "write_member", lossy)
     assert "应有 4 条记录，读回 2 条" in refused(session, tmp_path, "engine", "buffer", layer="地块", distance=1)
     assert session.history() == []
 

@@ -36,8 +36,19 @@ def members(archive: Path) -> list[tuple[str, zipfile.ZipInfo]]:
     unmarked = [info for info in infos if not info.flag_bits & _UTF8_NAME]
     raw = "\0".join(info.orig_filename for info in unmarked).encode("cp437")
     decoded = dict(zip(unmarked, storage.decode(raw, archive.name).split("\0"), strict=False))
-    named = [(decoded.get(info, info.filename).replace("\\", "/"), info) for info in infos]
+    named = [((_unicode_name(info) or decoded.get(info, info.filename)).replace("\\", "/"), info) for info in infos]
     return [(name, info) for name, info in named if not name.endswith("/")]
+
+
+def _unicode_name(info: zipfile.ZipInfo) -> str:
+    """GDAL and WinRAR put the real name in an extra field, after its length, a version and a checksum."""
+    extra = info.extra
+    while len(extra) >= 4:
+        end = 4 + int.from_bytes(extra[2:4], "little")
+        if extra.startswith(b"up"):
+            return extra[9:end].decode(errors="replace").replace("\0", "")
+        extra = extra[end:]
+    return ""
 
 
 def check(archive: Path, members: list[tuple[str, zipfile.ZipInfo]]) -> None:

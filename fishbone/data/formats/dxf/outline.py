@@ -37,9 +37,7 @@ def damaged(path: Path) -> FishBoneError:
 
 
 def external(path: Path, address: str) -> FishBoneError:
-    cause = (
-        f"「{path.name}」有外部参照，指向「{excerpt(unescaped(address))}」，图形不全在这个文件里，小鱼骨不会去打开它。"
-    )
+    cause = f"「{path.name}」有外部参照，指向「{excerpt(unescaped(address))}」，图形不全在这个文件里。"
     return FishBoneError("unsupported", cause + "请在 CAD 里绑定或拆离外部参照，再另存为 DXF。")
 
 
