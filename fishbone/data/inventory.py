@@ -4,8 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 from fishbone.data import filegdb
+from fishbone.data.bands import crs_of
 from fishbone.data.items import LAYER_KINDS, Item, Signature, signature
 from fishbone.data.layer import open_layer
+from fishbone.data.raster import open_raster
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, collect_warnings
 from fishbone.faults import explain
@@ -16,8 +18,11 @@ _MAX_UNASKED_BYTES = 5 * 2**20
 _TEXT_FORMATS = ("csv", "dat", "xlsx", "geojson", "gpx")
 
 
-def rows(workspace: Workspace, start: Item) -> list[dict[str, Any]]:
-    """A row for each piece of data below `start`, in path order. What cannot be read says why under `problem`."""
+def rows(workspace: Workspace, start: Item, *, open_rasters: bool = False) -> list[dict[str, Any]]:
+    """A row for each piece of data below `start`, in path order. What cannot be read says why under `problem`.
+
+    Rasters are opened only on request, since loading their library would slow every start.
+    """
     problems: dict[str, str] = {}
     items = [
         item for item in workspace.walk(start, problems) if item.kind not in ("file", "domain") and not item.internal
@@ -26,6 +31,7 @@ def rows(workspace: Workspace, start: Item) -> list[dict[str, Any]]:
     for item in sorted(items, key=lambda item: item.ref.split("/")):
         try:
             is_slow = item.format in _TEXT_FORMATS and item.file.stat().st_size > _MAX_UNASKED_BYTES
+            is_slow |= item.kind == "raster" and not open_rasters
             with collect_warnings():
                 found.append((_bare_row(item) if is_slow else row(item)) | {"problem": problems.get(item.ref, "")})
         except (FishBoneError, OSError) as error:
@@ -36,6 +42,8 @@ def rows(workspace: Workspace, start: Item) -> list[dict[str, Any]]:
 def row(item: Item) -> dict[str, Any]:
     if item.kind == "dataset":
         return _bare_row(item) | {"crs": _label(filegdb.dataset_crs(item.file, item.member))}
+    if item.kind == "raster" and not item.member:
+        return _raster_row(item)
     return dict(_layer_row(item, signature(item))) if item.kind in LAYER_KINDS else _bare_row(item)
 
 
@@ -51,6 +59,22 @@ def _layer_row(item: Item, _version: Signature) -> dict[str, Any]:
     }
 
 
+def _raster_row(item: Item) -> dict[str, Any]:
+    with open_raster(item) as dataset:
+        is_placed = not dataset.transform.is_identity
+        left, bottom, right, top = dataset.bounds
+        return _bare_row(item) | {
+            "crs": _label(crs_of(dataset)),
+            "extent": [min(left, right), min(bottom, top), max(left, right), max(bottom, top)] if is_placed else None,
+            "width": dataset.width,
+            "height": dataset.height,
+            "bands": dataset.count,
+            "cell_size": list(dataset.res) if is_placed else None,
+            "type": dataset.dtypes[0],
+            "nodata": dataset.nodata,
+        }
+
+
 def _label(crs: Any) -> str | None:
     return crs_label(crs) if crs else None
 
@@ -60,7 +84,8 @@ def _bare_row(item: Item) -> dict[str, Any]:
         "name": item.name,
         "kind": item.kind,
         "dataset": item.dataset,
-        **dict.fromkeys(("geometry", "count", "crs", "extent")),
+        "geometry": "raster" if item.kind == "raster" and not item.member else None,
+        **dict.fromkeys(("count", "crs", "extent")),
         "path": item.ref,
         "alias": item.alias,
         "fields": [],

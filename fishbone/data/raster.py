@@ -1,8 +1,9 @@
 """Opening a GeoTIFF, and nothing that only claims to be one."""
 
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,20 +19,15 @@ _MAX_SIDE = 500_000
 _MAX_BLOCK_CELLS = 2**27  # GDAL unpacks a whole block to read one cell of it
 _CACHE_BYTES = 128 * 2**20
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_AFTER_NAME = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg", ".xml", ".aux")
-_AFTER_STEM = (".tfw", ".tifw", ".tiffw", ".wld", ".aux", ".rrd")
 
 
 @contextmanager
 def open_raster(item: Item) -> Iterator["DatasetReader"]:
     """The rasterio dataset. Cells that cannot be read inside the block become a refusal too."""
-    import rasterio
-
     _check_is_file(item)
-    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), reading(item):
-        for file in item.file.parent.iterdir():
-            if _is_sidecar(file, item.file) or file.name.casefold().startswith(f"{item.file.name.casefold()}."):
-                _check_sidecar(item, file)
+    with gdal_settings(), reading(item):
+        for file in sidecars(item.file):
+            _check_sidecar(item, file)
         with _open_tiff(item, item.file) as dataset:
             _check_size(item, dataset)
             yield dataset
@@ -47,18 +43,19 @@ def reading(item: Item) -> Iterator[None]:
         raise _broken(item) from error
 
 
-def sidecars(file: Path) -> list[Path]:
-    """The files beside a GeoTIFF that GDAL or ArcGIS would read with it."""
-    return (
-        [other for other in sorted(file.parent.iterdir()) if _is_sidecar(other, file)] if file.parent.is_dir() else []
-    )
+def gdal_settings() -> AbstractContextManager[object]:
+    """GDAL's cache would otherwise grow to a twentieth of the computer's memory."""
+    import rasterio
+
+    return rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_TIFF_INTERNAL_MASK=True)
 
 
-def _is_sidecar(other: Path, file: Path) -> bool:
-    name = other.name.casefold()
-    return (
-        name.removeprefix(file.name.casefold()) in _AFTER_NAME or name.removeprefix(file.stem.casefold()) in _AFTER_STEM
-    )
+def sidecars(file: Path, only_its_own: bool = False) -> list[Path]:
+    """The files that GDAL or ArcGIS would read with a GeoTIFF. One such as a.wld may as well belong to a.jpg."""
+    own = rf"{re.escape(file.name)}(\.(aux|ovr|msk|xml|vat\.dbf|vat\.cpg))+"
+    shared = rf"|{re.escape(file.stem)}\.(tfw|tiff?w|wld|aux|rrd)"
+    pattern = re.compile(own if only_its_own else own + shared, re.IGNORECASE)
+    return sorted(other for other in file.parent.glob("*") if pattern.fullmatch(other.name))
 
 
 def _check_is_file(item: Item) -> None:

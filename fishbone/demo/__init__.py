@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 GEODATABASE = "城区.gdb"
+DEM = "DEM.tif"
 EXAMPLES = (
     "给道路做500米缓冲区",
     "每种地类各有多少个地块？",
@@ -22,7 +23,7 @@ _MAP_COLORS = {
 
 
 def ensure(folder: Path) -> Path:
-    """The town's geodatabase in `folder`. If it is missing, it is written and put on the map."""
+    """The town's geodatabase in `folder`. If it is missing, it is written and put on the map, with a DEM beside it."""
     gdb = folder / GEODATABASE
     if gdb.exists() or gdb.is_symlink():
         return gdb
@@ -30,6 +31,7 @@ def ensure(folder: Path) -> Path:
     from fishbone.data.items import file_item
     from fishbone.data.workspace import Workspace
     from fishbone.data.write import write_member
+    from fishbone.demo.relief import write_dem
     from fishbone.demo.town import build
     from fishbone.maps import store
 
@@ -39,12 +41,15 @@ def ensure(folder: Path) -> Path:
         built = Path(aside, GEODATABASE)
         for name, features in classes.items():
             write_member(built, name, features)
+        write_dem(Path(aside, DEM))
         try:
             built.rename(gdb)
         except OSError:
             if gdb.exists():  # another start was quicker
                 return gdb
             raise
+        if not (folder / DEM).exists():
+            Path(aside, DEM).rename(folder / DEM)
     with store.editing(Workspace(folder)) as shown:
         for name, color in _MAP_COLORS.items():
             item = file_item(GEODATABASE, gdb).inside(name, "feature_class")

@@ -16,8 +16,8 @@ from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
 
 # Farmland on the plain of eastern Henan, in CGCS2000 / 3-degree Gauss-Krüger CM 114E.
-_EPSG = 4547
-_ORIGIN = (526_000, 3_758_000)
+EPSG = 4547
+ORIGIN = (526_000, 3_758_000)
 _SEED = 7
 _NAME = Field("名称", "TEXT", 50)
 _PUPILS = {"幼儿园": (180, 360), "小学": (600, 1150), "初中": (1000, 1800), "高中": (1800, 3000)}
@@ -101,5 +101,5 @@ def _districts(land: Land) -> list[Polygon]:
 def _features(
     name: str, columns: Mapping[Field, object], shapes: Sequence[object], geometry: Geometry = "polygon"
 ) -> Features:
-    placed = shapely.transform(shapes, lambda points: points + _ORIGIN)
-    return Features.build(name, columns, placed, geometry, CRS.from_epsg(_EPSG))
+    placed = shapely.transform(shapes, lambda points: points + ORIGIN)
+    return Features.build(name, columns, placed, geometry, CRS.from_epsg(EPSG))

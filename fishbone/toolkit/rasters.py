@@ -1,10 +1,19 @@
-"""Kinds of parameter that name a raster."""
+"""Kinds of parameter for rasters."""
 
-from dataclasses import dataclass
+import itertools
+import math
+import re
+import unicodedata
+from dataclasses import dataclass, field
 from typing import Any
 
+from fishbone.data.bands import read_bands
 from fishbone.data.raster import open_raster
-from fishbone.toolkit.names import PathName, Scope
+from fishbone.data.targets import Target, file_target
+from fishbone.errors import FishBoneError, excerpt
+from fishbone.geo.raster.band import Band
+from fishbone.toolkit.names import Output, PathName, Scope
+from fishbone.toolkit.values import Choice, Distance, Kind
 
 
 @dataclass(frozen=True)
@@ -18,3 +27,78 @@ class RasterName(PathName):
         scope.note(item)
         with open_raster(item):
             return item
+
+
+@dataclass(frozen=True)
+class Bands(RasterName):
+    """A raster that is checked for analysis. Gives a list of `Band`s, none of them read yet."""
+
+    def resolve_item(self, value: str, scope: Scope) -> list[Band]:
+        return read_bands(super().resolve_item(value, scope))
+
+
+@dataclass(frozen=True)
+class RasterOutput(Output):
+    """Where a new GeoTIFF goes. Gives a `Target`. A folder gets a free name inside."""
+
+    label: str = "输出栅格"
+    hint: str = field(default="名称，或以 .tif 结尾的路径", kw_only=True)
+
+    def resolve_item(self, value: str | None, scope: Scope) -> Target:
+        workspace = scope.workspace
+        parts = workspace.split(value) if value else []
+        if not parts or str(value).endswith(("/", "\\")):
+            stem = re.sub(r'[<>:"|?*/\\]', "_", f"{next(iter(scope.seen)).name[:50]}_{self.suffix}")
+            names = (f"{stem}{f'_{n}' if n > 1 else ''}.tif" for n in itertools.count(1))
+            parts.append(next(name for name in names if workspace.at([*parts, name]) is None))
+        elif not re.search(r"\.[A-Za-z]\w*$", parts[-1]):
+            parts[-1] += ".tif"
+        if not parts[-1].lower().endswith((".tif", ".tiff")) or re.search(r"(?i)\.(gdb|gpkg)/", "/".join(parts)):
+            raise FishBoneError(
+                "unsupported",
+                f"栅格只能存成文件夹里的 GeoTIFF，不能存成「{excerpt(value)}」。请只写名称，或以 .tif 结尾。",
+            )
+        target = file_target(workspace, parts)
+        scope.note(target.item)
+        return target
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    """A plain number. A unit after it, as in 25度, is passed over."""
+
+    minimum: float = -math.inf
+    maximum: float = math.inf
+
+    def item_schema(self) -> dict[str, Any]:
+        return {"type": "number"}
+
+    def parse_item(self, value: object) -> float:
+        text = unicodedata.normalize("NFKC", super().parse_item(value))
+        match = re.fullmatch(r"([-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d\d?)?)\s*[度°%米m倍]?", text)
+        if not match:
+            raise self.refusal(value, "应是数字")
+        if not self.minimum <= float(match[1]) <= self.maximum:
+            raise self.refusal(value, f"应在 {self.minimum:g} 到 {self.maximum:g} 之间")
+        return float(match[1])
+
+
+@dataclass(frozen=True)
+class Size(Distance):
+    """A distance that cannot be negative."""
+
+    may_be_zero: bool = False
+
+    def parse_item(self, value: object) -> float:
+        metres = super().parse_item(value)
+        if not (0 if self.may_be_zero else 1e-6) <= metres <= 1e7:
+            raise self.refusal(value, f"应{'不小于' if self.may_be_zero else '大于'} 0，且不超过一万千米")
+        return metres
+
+
+@dataclass(frozen=True)
+class CellStatistic(Choice):
+    """A function alone, since a raster has no fields. What stands before it in `高程:mean` is passed over."""
+
+    def parse_item(self, value: object) -> str:
+        return super().parse_item(re.split("[:：]", Kind.parse_item(self, value))[-1])

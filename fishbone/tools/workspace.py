@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pyproj import CRS
 
@@ -81,15 +81,17 @@ def list_files(
     headings={"name": "名称", "kind": "类别", "geometry": "图形", "count": "记录数", "crs": "坐标系"},
 )
 def describe(workspace: Workspace, path: Annotated[Item, PathName("数据", hint="图层、地理数据库或文件夹")]) -> Outcome:
-    """列出图层的图形类型、条数、坐标系、范围和字段。"""
+    """列出图层的图形类型、条数、坐标系、范围和字段，或栅格的行列数和像元大小。"""
     if path.kind not in CONTAINER_KINDS:
         row = inventory.row(replace(path, kind="table") if path.kind == "file" and path.format != "file" else path)
+        if row["geometry"] == "raster":
+            return Outcome(_about_raster(row), row, [row])
         if row["count"] is None:
             return Outcome(f"「{path.ref}」是{KIND_LABELS[path.kind]}，不是能读取的图层。", row, [row])
         crs = "" if row["geometry"] == "none" else f"，坐标系 {row['crs']}" if row["crs"] else "，没有坐标系"
         fields = listing((field["name"] for field in row["fields"]), 40)
         return Outcome(f"「{path.ref}」有 {counted(row['count'], row['geometry'])}{crs}。字段：{fields}。", row, [row])
-    found = inventory.rows(workspace, path)
+    found = inventory.rows(workspace, path, open_rasters=True)
     for row in found:
         if row["problem"]:
             warn("bad_file", row["problem"])
@@ -113,6 +115,17 @@ def describe(workspace: Workspace, path: Annotated[Item, PathName("数据", hint
     )
     data = {"count": len(layers), "datasets": [row["name"] for row in datasets], "others": others, "internal": internal}
     return Outcome(message, data, rows)
+
+
+def _about_raster(row: dict[str, Any]) -> str:
+    about = f"「{row['path']}」是栅格，{row['width']} 列 × {row['height']} 行，{row['bands']} 个波段（{row['type']}）。"
+    if row["extent"] is None:
+        return f"{about}它没有地理位置，须先配准。"
+    (dx, dy), (west, south, east, north) = row["cell_size"], row["extent"]
+    return (
+        f"{about}{'坐标系 ' + row['crs'] if row['crs'] else '没有坐标系'}。按坐标的单位，像元大小 {dx:.6g} × {dy:.6g}，"
+        f"x 从 {west:.10g} 到 {east:.10g}，y 从 {south:.10g} 到 {north:.10g}。"
+    )
 
 
 @tool(

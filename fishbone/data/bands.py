@@ -1,0 +1,111 @@
+"""A GeoTIFF's bands as every tool gets them: north up, in physical units, and with NoData left out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pyproj import CRS
+
+from fishbone.data.items import Item
+from fishbone.data.raster import open_raster, reading
+from fishbone.errors import FishBoneError, warn
+from fishbone.geo.crs import check_crs
+from fishbone.geo.raster.band import Band, Class, Read, computed, padded
+from fishbone.geo.raster.fills import without_fills
+from fishbone.geo.raster.grid import Grid, Window
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
+
+CLASS_NAMES = "CLASS_NAMES"  # a band's metadata item: JSON, from each code to its name
+
+
+def read_bands(item: Item) -> list[Band]:
+    """All but an alpha band, which only says where there is no data."""
+    with open_raster(item) as dataset:
+        grid = _grid(item, dataset)
+        if dataset.dtypes[0].startswith("complex"):
+            raise FishBoneError("unsupported", f"「{item.ref}」的像元是复数，无法分析。请先转成强度图。")
+        numbers = [n for n in dataset.indexes if n == 1 or dataset.colorinterp[n - 1].name != "alpha"]
+        bands = [_band(item, dataset, grid, number) for number in numbers]
+    check_crs(bands[0].footprint)
+    return bands
+
+
+def crs_of(dataset: "DatasetReader") -> CRS | None:
+    return CRS.from_wkt(dataset.crs.to_wkt(version="WKT2_2019")) if dataset.crs else None
+
+
+def classes_of(dataset: "DatasetReader", number: int = 1) -> dict[int, Class]:
+    """The band's colour table. If FishBone wrote it, only the classes in use, with their names."""
+    if dataset.colorinterp[number - 1].name != "palette":
+        return {}
+    colors = dataset.colormap(number)
+    names: Mapping[int, str] = dict.fromkeys(colors, "")
+    with suppress(KeyError, ValueError, AttributeError, RecursionError):
+        names = {int(code): str(name) for code, name in json.loads(dataset.tags(number)[CLASS_NAMES]).items()}
+    return {code: Class(name, colors[code][:3]) for code, name in names.items() if code in colors}
+
+
+def _grid(item: Item, dataset: "DatasetReader") -> Grid:
+    place = dataset.transform
+    if place.is_identity or place.is_degenerate or not np.isfinite(place).all():
+        raise FishBoneError(
+            "missing_crs", f"「{item.ref}」没有地理位置，只是一张图片。请先配准，或把同名的 .tfw 文件放在它旁边。"
+        )
+    if abs(place.b * dataset.height / place.a) > 0.01 or abs(place.d * dataset.width / place.e) > 0.01:
+        raise FishBoneError(
+            "unsupported", f"「{item.ref}」的像元是倾斜的，行列不沿坐标轴。请先在 ArcGIS 的配准工具里「校正」后另存。"
+        )
+    west, north = min(place.c, place.c + place.a * dataset.width), max(place.f, place.f + place.e * dataset.height)
+    return Grid(west, north, abs(place.a), abs(place.e), dataset.width, dataset.height, crs_of(dataset))
+
+
+def _band(item: Item, dataset: "DatasetReader", grid: Grid, number: int) -> Band:
+    @contextmanager
+    def opener() -> Iterator[Read]:
+        with open_raster(item) as opened:
+            yield lambda window: padded(lambda inside: _cells(item, opened, number, inside), grid.whole, window)
+
+    index = number - 1
+    color = dataset.colorinterp[index].name
+    band = Band(
+        item.name,
+        grid,
+        opener,
+        dataset.dtypes[index],
+        dataset.units[index] or "",
+        classes_of(dataset, number),
+        dataset.nodatavals[index],
+        dataset.descriptions[index] or "",
+        color if color in ("red", "green", "blue") else "",
+    )
+    return _physical(without_fills(band), dataset.scales[index], dataset.offsets[index])
+
+
+def _cells(item: Item, dataset: "DatasetReader", number: int, window: Window) -> np.ndarray:
+    down, right = (-1 if backwards else 1 for backwards in (dataset.transform.e > 0, dataset.transform.a < 0))
+    rows = (window.top, window.bottom) if down > 0 else (dataset.height - window.bottom, dataset.height - window.top)
+    columns = (window.left, window.right) if right > 0 else (dataset.width - window.right, dataset.width - window.left)
+    with reading(item):
+        cells = dataset.read(number, window=(rows, columns), out_dtype="float64")
+        cells[(dataset.read_masks(number, window=(rows, columns)) == 0) | np.isinf(cells)] = np.nan
+    return cells[::down, ::right]
+
+
+def _physical(band: Band, scale: float, offset: float) -> Band:
+    if (scale, offset) == (1, 0):
+        return band
+    warn(
+        "scaled_values", f"「{band.name}」存的是缩放过的数，已按文件的记录换算成实际值（乘 {scale:g}，加 {offset:g}）。"
+    )
+    # Rounded, so that 3 × 0.1 is the 0.3 that a class limit means.
+    opener = computed(lambda window, read: (read(window) * scale + offset).round(_decimals(scale)), [band])
+    return replace(band, open=opener, dtype="float64", nodata=None, classes={}, color="")
+
+
+def _decimals(scale: float) -> int:
+    return 9 - int(np.floor(np.log10(abs(scale) or 1)))

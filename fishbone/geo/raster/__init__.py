@@ -1,0 +1,1 @@
+"""Raster algorithms. A raster is computed a window at a time, so memory does not follow its size."""
