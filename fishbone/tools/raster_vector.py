@@ -114,7 +114,7 @@ def density(
 @tool(
     "矢量转栅格",
     "create",
-    keywords="转栅格 转成栅格 转为栅格 栅格化",
+    keywords="转栅格 转成栅格 转为栅格 米的栅格 米栅格 栅格化",
     example=("把地块按地类转成10米的栅格", {"layer": "地块", "field": "地类", "cell_size": "10米"}),
     headings={"class": "像元值", "label": "含义", "cells": "像元数"},
 )

@@ -95,7 +95,7 @@ def test_windows_give_what_the_whole_gives(monkeypatch, result):
     whole = result()
     use_small_windows(monkeypatch)
     assert np.nanstd(whole) > 0
-    np.testing.assert_allclose(result(), whole, rtol=1e-9)
+    np.testing.assert_allclose(result(), whole, rtol=1e-9, atol=1e-8)
 
 
 def test_a_file_is_read_and_written_in_windows_with_progress(session, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ def test_each_zone_gets_all_its_own_cells_and_odd_ones_are_named(session, tmp_pa
     write(tmp_path, "z.shp", zones, 名称=list("甲乙丙丁"))
     wanted = "count,高程:sum,平均,std,min,max,median,众数,unique,area"
     result = done(session, "zonal_statistics", layer="z", raster="a", statistics=wanted)
-    table = read(tmp_path, result.outputs[0]["path"]).drop(columns="geometry").set_index("名称")
+    table = read(tmp_path, result.outputs[0]["path"]).loc[:, "COUNT":"AREA"]
     expected = [
         [6, 23, 23 / 6, np.std([1, 2, 2, 9, 4, 5]), 1, 9, 3, 2, 5, 600],
         [3, 13, 13 / 3, np.std([2, 5, 6]), 2, 6, 5, 2, 3, 300],

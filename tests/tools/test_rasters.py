@@ -16,8 +16,9 @@ NAN = np.nan
 def test_statistics_say_where_the_extremes_lie_and_how_large_each_class_is(session, tmp_path):
     write_raster(tmp_path, "a.tif", [[0, 0, 0], [0, 7, 1], [0, 1, 3]], dtype="uint8", nodata=0)
     result = done(session, "raster_statistics", raster="a", unit="亩")
-    expected = {"count": 4, "nulls": 5, "mean": 3, "std": 6**0.5, "max_at": [X + 15, Y + 15], "area": 0.6}
+    expected = {"count": 4, "nulls": 5, "mean": 3, "std": 6**0.5, "area": 0.6}
     assert {key: result.data[key] for key in expected} == approx(expected)
+    assert result.data["max_at"] == [X + 15, Y + 15]
     assert result.data["footprint"] == [X + 10, Y, X + 30, Y + 20]
     assert [(row["class"], row["area"], row["share"]) for row in result.rows] == [
         (1, 0.3, 50),
@@ -115,7 +116,8 @@ def test_the_calculator(calculate, tmp_path, expression, expected):
 
 @pytest.mark.parametrize(
     "expression",
-    ["__import__('os')", "A.real", "[A]", "lambda: A", "A +", "C", "影像 + 1", "B[3]", "2020 + 1", "Con(A)", "A == NoData", "_0", "A # 2", "con", "A(1)", "if + A"],
+    ["__import__('os')", "A.real", "[A]", "lambda: A", "A +", "C", "影像 + 1", "B[3]", "2020 + 1",
+     "Con(A)", "A == NoData", "_0", "A # 2", "con", "A(1)", "if + A"],
 )  # fmt: skip
 def test_what_is_not_map_algebra_is_refused(calculate, expression):
     assert calculate(expression).error.code == "bad_expression"

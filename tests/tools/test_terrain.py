@@ -36,7 +36,7 @@ def test_contours_of_a_cone_are_circles(session, tmp_path):
     lines = read(tmp_path, done(session, "contour", raster="a", interval="25米").outputs[0]["path"])
     assert lines["Contour"].tolist() == [25, 50, 75] and lines.crs.to_epsg() == 4547  # the peak alone is no line
     assert lines.length.tolist() == approx([2 * math.pi * radius for radius in (150, 100, 50)], rel=0.005)
-    assert shapely.get_coordinates(lines.centroid) == approx(np.full((3, 2), 205) + (X, Y), abs=1e-3)
+    assert shapely.get_coordinates(lines.centroid) == approx(np.array([[X + 205, Y + 205]] * 3), abs=1e-3)
 
 
 def test_too_many_contours_are_refused_and_none_are_reported(session, tmp_path):

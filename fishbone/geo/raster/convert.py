@@ -6,13 +6,13 @@ import shapely
 
 from fishbone.errors import FishBoneError
 from fishbone.geo.cells import widen
+from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
 from fishbone.geo.raster.band import Band, Class, computed
 from fishbone.geo.raster.classes import MAX_CODE, distinct_classes
 from fishbone.geo.raster.cover import Cover
 from fishbone.geo.raster.grid import Grid, Window
-from fishbone.geo.raster.rows import warn_of_rows
 from fishbone.progress import tracked
 
 MAX_CELLS = 50_000_000
@@ -24,7 +24,7 @@ def rasterized(features: Features, field: str | None, grid: Grid) -> Band:
     """Where features overlap, the later one wins. Text becomes classes numbered from 1; without a field, all is 1."""
     values, dtype, classes = _burn_values(features, field)
     blank = np.isnan(values)
-    warn_of_rows(features, blank, "null_values", f"的「{field}」是空值，没有写进栅格")
+    warn_rows("null_values", features, blank, f"的「{field}」是空值，没有写进栅格")
     features, values = features.take(~blank), values[~blank]
     cover = Cover(features, grid)
 
@@ -40,8 +40,8 @@ def rasterized(features: Features, field: str | None, grid: Grid) -> Band:
         for shapes, cells in cover.cells(window):
             placed[shapes] = True
             overruled[shapes[values[shapes] != values[last[cells]]]] = True
-    warn_of_rows(features, ~placed, "smaller_than_cell", "没有占到像元（比像元小，或在范围之外），栅格里没有它们")
-    warn_of_rows(features, overruled, "overlap", "与取值不同的要素落在同一像元，这些像元取排在后面的要素的值")
+    warn_rows("smaller_than_cell", features, ~placed, "没有占到像元（比像元小，或在范围之外），栅格里没有它们")
+    warn_rows("overlap", features, overruled, "与取值不同的要素落在同一像元，这些像元取排在后面的要素的值")
     lookup = np.append(values, np.nan)
     opener = computed(lambda window: lookup[owners(window)].reshape(window.shape))
     return Band(features.name, grid, opener, dtype, classes=classes)

@@ -59,7 +59,7 @@ class Formula:
             return _SPELLINGS.get(match[0], match[0])
         word, is_called = _key(name), match.string[match.end() :].lstrip().startswith("(")
         if match["word"] and word in (*_WORDS, *_SPELLINGS):
-            is_function = word == "if" and not re.search(r"[\w)\]\"']\s*$", match.string[: match.start()])
+            is_function = word == "if" and is_called and not re.search(r"[\w)\]\"']\s*$", match.string[: match.start()])
             return "con" if is_function else _SPELLINGS.get(word, f" {word} ")
         if match["word"] and is_called:
             if word not in FUNCTIONS:

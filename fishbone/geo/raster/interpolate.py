@@ -1,6 +1,5 @@
 """A surface through measured points."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -8,19 +7,19 @@ import pandas as pd
 import shapely
 
 from fishbone.errors import FishBoneError, warn
+from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features
+from fishbone.geo.guards.tables import warn_if_code, warn_if_missing
 from fishbone.geo.raster.band import Band, computed
 from fishbone.geo.raster.grid import Grid, Window
 from fishbone.geo.raster.ground import Ground
-from fishbone.geo.raster.rows import warn_of_rows
 from fishbone.geo.shapes import XY_TOLERANCE, is_blank
-from fishbone.geo.statistics import Statistic, aggregate
+from fishbone.geo.statistics import as_numbers
 
 NEIGHBOURS = 12
 MAX_CELLS = {"idw": 25_000_000, "tin": 100_000_000, "kriging": 4_000_000}
 _FEWEST = {"idw": 2, "tin": 3, "kriging": 6}
 _BATCH = 20_000
-_CODE_FIELD = re.compile(r"(代码|编码|编号|bm|dm|code)$", re.IGNORECASE)
 Estimate = Callable[[np.ndarray], np.ndarray]
 
 
@@ -29,12 +28,12 @@ def with_numbers(features: Features, field: str) -> tuple[Features, np.ndarray]:
     definition = features.field(field)
     if not definition.is_number and definition.type != "TEXT":
         raise FishBoneError("bad_argument", f"字段「{field}」不是数字。请改用数字字段。")
-    if _CODE_FIELD.search(field) or (definition.domain and definition.domain.codes):
-        warn("classes_as_numbers", f"字段「{field}」像是类别代码，当作数量来计算没有实际意义。类别请用「矢量转栅格」。")
-    (column,) = aggregate(features, np.arange(len(features)), len(features), [Statistic(field, "sum")]).values()
-    values = column.to_numpy(float, na_value=np.nan)
+    numbers = as_numbers(definition, features.table[field])
+    warn_if_code(definition, features.table[field])
+    warn_if_missing(definition, numbers, nulls_are_reported=True)
+    values = numbers.to_numpy(float, na_value=np.nan)
     blank = ~np.isfinite(values) | is_blank(features.shapes)
-    warn_of_rows(features, blank, "null_values", f"没有图形或「{field}」是空值，没有参与计算")
+    warn_rows("null_values", features, blank, f"没有图形或「{field}」是空值，没有参与计算")
     return features.take(~blank), values[~blank]
 
 

@@ -71,11 +71,10 @@ def aligned(band: Band, to: Band) -> Band:
 
 def resampled(band: Band, grid: Grid, method: str) -> Band:
     """`method` comes from `choose_resampling`."""
-    under = _under(band.grid, grid, grid.whole)
-    shrink = np.divide(under.shape, grid.whole.shape)
+    shrink = _shrink(band.grid, grid)
     if shrink.max() > _MAX_SHRINK:
         raise FishBoneError("too_large", f"像元一次最多放大 {_MAX_SHRINK} 倍。请减小像元大小，或分两次重采样。")
-    margin = 2 * int(max(shrink.max(), 1)) + 2
+    margin = 2 * int(shrink.max()) + 2
 
     def compute(window: Window, read: Read) -> np.ndarray:
         source = _under(band.grid, grid, window).grown(margin).within(band.grid.whole)
@@ -93,6 +92,15 @@ def resampled(band: Band, grid: Grid, method: str) -> Band:
 
     keeps_values = method in ("nearest", "mode") or band.color or not band.is_integer
     return replace(band, grid=grid, open=computed(compute, [band]), dtype=band.dtype if keeps_values else "float32")
+
+
+def _shrink(source: Grid, grid: Grid) -> np.ndarray:
+    """How many cells of `source` the middle cell of `grid` spans, down and across."""
+    x, y = grid.xy(grid.height / 2 + np.array([0, 1, 0]), grid.width / 2 + np.array([0, 0, 1]))
+    if not same_crs(source.crs, grid.crs):
+        x, y = transformer(grid.crs, source.crs).transform(x, y)
+    spans = np.hypot((x[1:] - x[0]) / source.dx, (y[1:] - y[0]) / source.dy)
+    return np.where(np.isfinite(spans) & (spans > 1.05), spans, 1)
 
 
 def _under(source: Grid, grid: Grid, window: Window) -> Window:

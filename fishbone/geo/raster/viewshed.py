@@ -5,12 +5,12 @@ import shapely
 
 from fishbone.errors import FishBoneError
 from fishbone.geo.crs import align
+from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.raster.band import Band, Class, held
 from fishbone.geo.raster.classes import ramp
 from fishbone.geo.raster.grid import Window
 from fishbone.geo.raster.ground import Ground
-from fishbone.geo.raster.rows import warn_of_rows
 from fishbone.geo.raster.zonal import sample
 from fishbone.progress import tracked
 
@@ -59,7 +59,7 @@ def _stations(heights: Band, observers: Features) -> tuple[np.ndarray, np.ndarra
             "bad_argument", f"「{observers.name}」没有一个点落在「{heights.name}」有高程的范围内。请核对位置和坐标系。"
         )
     left_out = np.bincount(owners[~stands], minlength=len(observers)) > 0
-    warn_of_rows(observers, left_out, "outside_raster", "所在处没有高程，没有参与分析")
+    warn_rows("outside_raster", observers, left_out, "所在处没有高程，没有参与分析")
     rows, columns = np.floor(heights.grid.position(*points[stands].T)).astype(int)
     return rows, columns
 

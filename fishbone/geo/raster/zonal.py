@@ -9,12 +9,12 @@ import shapely
 from fishbone.errors import FishBoneError, warn
 from fishbone.geo.columns import carried, named_apart
 from fishbone.geo.crs import align
+from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 from fishbone.geo.raster.band import AZIMUTH, Band
 from fishbone.geo.raster.cover import Cover
 from fishbone.geo.raster.ground import Ground
-from fishbone.geo.raster.rows import warn_of_rows
 from fishbone.geo.raster.summary import MAX_CLASSES
 from fishbone.geo.shapes import is_blank
 from fishbone.progress import tracked
@@ -55,7 +55,7 @@ def sample(band: Band, points: np.ndarray) -> np.ndarray:
 
 def at_points(features: Features, band: Band) -> Features:
     values = _at_inner_points(align(features, band.footprint).shapes, band)
-    warn_of_rows(features, np.isnan(values), "outside_raster", f"不在「{band.name}」有数据的范围内，结果为空值")
+    warn_rows("outside_raster", features, np.isnan(values), f"不在「{band.name}」有数据的范围内，结果为空值")
     columns: dict[Field, object] = {Field("RASTERVALU", "DOUBLE", alias="栅格值"): values}
     if names := {code: each.name for code, each in band.classes.items() if each.name}:
         columns[Field("类别", "TEXT")] = [names.get(value) for value in values]
@@ -154,15 +154,11 @@ def _fill_small_zones(zones: Features, band: Band, totals: _Totals, found: dict[
     small = ~np.isnan(values)
     for name in _OF_ONE_CELL:
         found[name] = np.where(small, values, found[name])
-    warn_of_rows(
-        zones, small, "smaller_than_cell", "太小，没有包住任何像元的中心，取的是所在像元的值，像元数和面积记为 0"
-    )
-    warn_of_rows(
-        zones, (totals.count == 0) & ~small, "outside_raster", f"不在「{band.name}」有数据的范围内，结果为空值"
-    )
+    warn_rows("smaller_than_cell", zones, small, "太小，没有包住任何像元的中心，取的是所在像元的值，像元数和面积记为 0")
+    warn_rows("outside_raster", zones, (totals.count == 0) & ~small, f"不在「{band.name}」有数据的范围内，结果为空值")
     is_cut = ~shapely.covers(shapely.box(*band.grid.part(band.grid.whole.grown(1)).bounds), zones.shapes)
     partial = (totals.count > 0) & (is_cut | (totals.count < totals.cells))
-    warn_of_rows(zones, partial, "partly_covered", "有一部分没有栅格数据，只统计了有数据的像元")
+    warn_rows("partly_covered", zones, partial, "有一部分没有栅格数据，只统计了有数据的像元")
 
 
 def _class_columns(band: Band, totals: _Totals) -> dict[Field, object]:
