@@ -23,7 +23,7 @@ def boxes(layer: Layer) -> tuple[np.ndarray, np.ndarray]:
     item, source = layer.item, layer.source
     if item.format == "gdb" and (found := scan.boxes(item.file, item.member)):
         return found
-    if source is None or not layer.count:
+    if source is None or not layer.count or layer.geometry == "none":
         features = layer.read([])
         ids, bounds = features.table.index.to_numpy(), shapely.bounds(features.shapes)
     else:

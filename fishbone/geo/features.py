@@ -19,6 +19,7 @@ GEOMETRY_LABELS: dict[str, str] = {
     "polygon": "面",
     "mixed": "混合图形",
     "none": "表",
+    "raster": "栅格",
 }
 
 

@@ -101,6 +101,12 @@ class MapDocument:
     def named(self, name: str) -> MapLayer | None:
         return next((layer for layer in self.layers if layer.name.casefold() == name.casefold()), None)
 
+    def rename(self, old: str, new: str) -> None:
+        if layer := self.named(old):
+            layer.name = new
+        if self.view and self.view.alone == old:
+            self.view.alone = new
+
     def add(self, item: Item, geometry: str, name: str | None = None) -> MapLayer:
         """Show the item, above the layers of its own kind of shape and below those it would hide."""
         same = next((layer for layer in self.layers if layer.source == item.ref and name in (None, layer.name)), None)

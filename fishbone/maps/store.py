@@ -87,12 +87,6 @@ def version_of(item: Item) -> str:
     return hashlib.sha256(ascii((item.file, item.ref, signature(item))).encode()).hexdigest()[:16]
 
 
-def find(workspace: Workspace, name: str) -> Item | None:
-    """The data of the map layer with this name."""
-    layer = load(workspace).named(name)
-    return source_of(workspace, layer) if layer else None
-
-
 def _file_of(workspace: Workspace, name: str) -> Path:
     return workspace.store / "maps" / f"{hashlib.sha256(name.casefold().encode()).hexdigest()[:16]}.json"
 

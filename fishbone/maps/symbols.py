@@ -15,7 +15,7 @@ from fishbone.maps.document import MapLayer, Theme
 
 MAX_CLASSES = 100
 _CROWD = 2000
-_LEFTOVERS = (("其他", "#b9bdc4"), ("（空）", "#e4e4e1"))  # the two classes after a theme's own
+LEFTOVERS = (("其他", "#b9bdc4"), ("（空）", "#e4e4e1"))  # the two classes after a theme's own
 _MARK, _MARK_EDGE = "#00f0ff", "#00454f"  # as ArcGIS shows a selection
 
 
@@ -44,7 +44,7 @@ def symbols_of(layer: MapLayer, count: int, field: Field | None = None) -> list[
     theme = layer.theme
     if theme is None or theme.kind == "heatmap":
         return [_symbol(layer, layer.name, layer.color, count)]
-    classes = [*zip(class_labels(theme, field), theme.colors, strict=True), *_LEFTOVERS]
+    classes = [*zip(class_labels(theme, field), theme.colors, strict=True), *LEFTOVERS]
     return [_symbol(layer, label, color, count) for label, color in classes]
 
 

@@ -108,11 +108,12 @@ class Tool:
 
     def resolve(self, parsed: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
         """The body's arguments. A parameter may refer to those declared before it."""
+        scope.is_editing = self.effect in ("edit", "delete")
         for param in self.params:
             value = parsed.get(param.name)
             if value is None and param.default is not None:
                 value = param.kind.parse(param.default)
-            is_made_up = isinstance(param.kind, Output) and param.kind.suffix
+            is_made_up = isinstance(param.kind, Where) or (isinstance(param.kind, Output) and param.kind.suffix)
             scope.values[param.name] = param.kind.resolve(value, scope) if value is not None or is_made_up else None
         wants_workspace = "workspace" in inspect.signature(self.body).parameters
         return {**scope.values, "workspace": scope.workspace} if wants_workspace else scope.values

@@ -1,6 +1,7 @@
 """Kinds of parameter that name something in the workspace."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fishbone.data import locks
@@ -15,11 +16,26 @@ from fishbone.geo.fields import find_field
 from fishbone.geo.shapes import make_usable
 from fishbone.geo.statistics import Statistic, parse_statistics
 from fishbone.geo.where import Filter, parse_where
-from fishbone.maps import store
+from fishbone.maps import selection, store, views
+from fishbone.maps.document import MapLayer
 from fishbone.toolkit.values import Kind
 
 SPATIAL = ("point", "multipoint", "line", "polygon", "mixed")
 _DATA_KINDS = (*LAYER_KINDS, "gdb", "gpkg", "dataset")
+# The other ways to name the view, and the latest drawing of each kind.
+_SPOKEN = {
+    views.VIEW_NAME: "(当前|现在|目前)的?(地图|屏幕|显示|视图)?(范围|视野|视图|窗口)内?"
+    "|(地图|屏幕|显示|视图)范围|current[_ ]?(view|extent)",
+    "我画的范围": "我?(刚才?|刚刚)?(画|绘制|圈|勾)的(范围|面|区域|多边形|框|圈|地方)",
+    "我画的线": "我?(刚才?|刚刚)?(画|绘制)的线",
+    "我画的点": "我?(刚才?|刚刚)?(画|绘制|点|标)的点",
+    "我画的轨迹": "我?(刚才?|刚刚)?(画|绘制)的轨迹",
+}
+
+
+def spoken_name(text: str) -> str:
+    name = text.strip("「」“”\"'")
+    return next((meant for meant, words in _SPOKEN.items() if re.fullmatch(words, name, re.IGNORECASE)), name)
 
 
 @dataclass
@@ -30,16 +46,44 @@ class Scope:
     values: dict[str, Any] = field(default_factory=dict)
     seen: dict[Item, Signature] = field(default_factory=dict)  # each input and output when first looked at
     inputs: list[str] = field(default_factory=list)
+    is_editing: bool = False  # whether the call changes rows that exist
 
     def find(self, text: str, kinds: tuple[str, ...] = ()) -> Item:
-        name = text.strip("「」“”\"'")
-        item = store.find(self.workspace, name)
+        name, shown = text.strip("「」“”\"'"), self.map_layer(text)
+        item = store.source_of(self.workspace, shown) if shown else None
+        if shown and not item and (shown.where or shown.selection or shown.name != name):
+            raise FishBoneError("not_found", store.why_missing(shown))  # other data of its name would be taken whole
         if item and (hidden := self.workspace.namesakes(name, item, ("feature_class",))):
             others = listing(other.ref for other in hidden)
             warn("map_layer_used", f"「{name}」用的是地图上的 {item.ref}。同名的还有 {others}，要用它请写完整路径。")
         item = item or self.workspace.find(name, kinds)
         self.inputs.append(item.ref)
         return item
+
+    def map_layer(self, text: str) -> MapLayer | None:
+        document = store.load(self.workspace)
+        return document.named(text.strip("「」“”\"'")) or document.named(spoken_name(text))
+
+    def restricted(self, layer: Layer, shown: MapLayer) -> Layer:
+        """The layer as the map has it: filtered, and reduced to its selection."""
+        ids = selection.ids_of(layer.item, shown.selection)
+        if shown.selection and ids is None:
+            lapsed = f"「{shown.name}」的数据改动过，地图上原先的选择已失效"
+            if self.is_editing:
+                raise FishBoneError("ambiguous", f"{lapsed}。请重新选择；要对全部记录操作，请先「清除选择」。")
+            warn("selection_lapsed", f"{lapsed}，这一步没有按它筛选。请重新选择，或「清除选择」。")
+        if shown.where:
+            warn(
+                "filter_used",
+                f"「{shown.name}」在地图上按「{shown.where}」过滤，这一步只用了过滤后的要素。要用全部请先「清除过滤」。",
+            )
+        if ids is not None:
+            warn(
+                "selection_used",
+                f"「{shown.name}」在地图上选中了 {len(ids)} 个要素（共 {layer.count} 个），这一步只用了选中的。"
+                "要用全部请先「清除选择」。",
+            )
+        return replace(layer, only=selection.restriction(shown, layer, ids))
 
     def note(self, item: Item) -> None:
         self.seen.setdefault(item, signature(item))
@@ -68,20 +112,40 @@ class LayerName(Kind):
     """A feature class or table, not yet read. Gives a `Layer`."""
 
     geometry: tuple[str, ...] = ()  # the kinds that the tool takes; any, and plain tables too, if empty
+    whole: bool = field(default=False, kw_only=True)  # a map layer's selection and filter mean nothing to the tool
 
     def resolve_item(self, value: str, scope: Scope) -> Any:
-        item = _one_layer(scope.workspace, scope.find(value, LAYER_KINDS))
+        shown = scope.map_layer(value)
+        if spoken_name(value) == views.VIEW_NAME and not shown and not self.whole:
+            return self._view(scope)
+        layer = self.opened(scope.find(value, LAYER_KINDS), scope)
+        return scope.restricted(layer, shown) if shown and shown.source == layer.item.ref and not self.whole else layer
+
+    def opened(self, item: Item, scope: Scope) -> Layer:
+        item = _one_layer(scope.workspace, item)
         locks.check(item, "read")
         scope.note(item)
         layer = open_layer(item)
-        if self.geometry and layer.geometry not in self.geometry:
-            advice = "有坐标列的表可以先用「表格转点」生成点。" if layer.geometry == "none" else "请换一个图层。"
+        self.check_geometry(layer.name, layer.geometry)
+        return layer
+
+    def check_geometry(self, name: str, geometry: str) -> None:
+        if self.geometry and geometry not in self.geometry:
+            advice = "有坐标列的表可以先用「表格转点」生成点。" if geometry == "none" else "请换一个图层。"
             wanted = "、".join(GEOMETRY_LABELS[kind] for kind in self.geometry if kind != "mixed")
             raise FishBoneError(
-                "bad_argument",
-                f"「{self.label}」须是{wanted}图层，而「{layer.name}」是{GEOMETRY_LABELS[layer.geometry]}。{advice}",
+                "bad_argument", f"「{self.label}」须是{wanted}图层，而「{name}」是{GEOMETRY_LABELS[geometry]}。{advice}"
             )
-        return layer
+
+    def _view(self, scope: Scope) -> Layer:
+        """In the system of the data that it will be laid on."""
+        self.check_geometry(views.VIEW_NAME, "polygon")
+        layers = [item for item in scope.seen if item.kind == "feature_class"]
+        view = views.view_layer(
+            scope.workspace, open_layer(layers[0]).crs if layers else views.usual_crs(scope.workspace)
+        )
+        scope.inputs.append(views.VIEW_NAME)
+        return view
 
 
 @dataclass(frozen=True)
@@ -116,14 +180,15 @@ class FieldName(Kind):
 
 @dataclass(frozen=True)
 class Where(Kind):
-    """A filter on the rows of `layer`. Gives a `Filter`."""
+    """A filter on the rows of `layer`. Gives a `Filter`, which includes the layer's selection on the map."""
 
     label: str = "筛选条件"
     hint: str = field(default="SQL，如 地类 = '耕地' AND @area > 200；@area 是平方米面积", kw_only=True)
 
-    def resolve_item(self, value: str, scope: Scope) -> Filter:
+    def resolve_item(self, value: str | None, scope: Scope) -> Filter | None:
         layer = scope.values["layer"]
-        return parse_where(value, layer.fields, layer.name)
+        only, given = getattr(layer, "only", None), parse_where(value, layer.fields, layer.name) if value else None
+        return only & given if only and given else only or given
 
 
 @dataclass(frozen=True)
@@ -154,8 +219,8 @@ class Output(Kind):
     hint: str = field(default="名称，或以 .shp、.gpkg、.geojson、.csv、.xlsx 结尾的路径", kw_only=True)
 
     def resolve_item(self, value: str | None, scope: Scope) -> Target:
-        first = next(iter(scope.seen))
-        default = f"{first.name}_{self.suffix}" if self.suffix else first.name
+        first = next(iter(scope.seen), None)
+        default = "_".join(filter(None, (first and first.name, self.suffix))) or "结果"
         target = layer_target(scope.workspace, value, default, first)
         scope.note(target.item)  # if the name is taken during the computing, the call is planned anew
         return target

@@ -14,6 +14,7 @@ from fishbone.tools import (
     exchange,
     fields,
     geometry,
+    map_documents,
     map_layers,
     map_selection,
     map_symbols,
@@ -45,7 +46,7 @@ FAMILIES: dict[str, list[Tool]] = {
         "编辑记录": (editing,),
         "字段": (fields,),
         "工作空间": (workspace,),
-        "地图": (map_layers, map_symbols, map_selection, map_views),
+        "地图": (map_layers, map_symbols, map_selection, map_views, map_documents),
         "地名": (places,),
         "出图": (printing,),
     }.items()

@@ -134,7 +134,9 @@ def delete_features(
     keywords="追加 并入 导入到 补录 入库",
     example=("把小区追加到地块里", {"layer": "小区", "target": "地块"}),
 )
-def append(layer: Annotated[Layer, LayerName("来源图层")], target: Annotated[Layer, LayerName("追加到")]) -> Outcome:
+def append(
+    layer: Annotated[Layer, LayerName("来源图层")], target: Annotated[Layer, LayerName("追加到", whole=True)]
+) -> Outcome:
     """把一个图层的记录追加到另一个图层里，字段按名称对应。"""
     check_editable(target, "append_rows")
     is_wider = (layer.geometry, target.geometry) == ("point", "multipoint") or target.geometry in ("mixed", "none")

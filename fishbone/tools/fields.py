@@ -30,7 +30,7 @@ _MAX_ALIAS = 255
         "domain": "属性域",
     },
 )
-def list_fields(layer: Annotated[Layer, LayerName("图层")]) -> Outcome:
+def list_fields(layer: Annotated[Layer, LayerName("图层", whole=True)]) -> Outcome:
     """列出图层的字段名、别名、类型和长度。"""
     rows = [
         {
@@ -55,7 +55,9 @@ def list_fields(layer: Annotated[Layer, LayerName("图层")]) -> Outcome:
     keywords="字段 加一列 加个 新增 增加",
     example=("给地块加一个备注字段", {"layer": "地块", "fields": ["备注:TEXT:50"]}),
 )
-def add_fields(layer: Annotated[Layer, LayerName("图层")], fields: Annotated[list[Field], NewFields()]) -> Outcome:
+def add_fields(
+    layer: Annotated[Layer, LayerName("图层", whole=True)], fields: Annotated[list[Field], NewFields()]
+) -> Outcome:
     """给图层添加空字段。要同时填值，直接用 calculate_field 或 calculate_geometry。"""
     check_editable(layer, "add_fields")
     added = new_fields(layer, fields)
@@ -73,7 +75,8 @@ def add_fields(layer: Annotated[Layer, LayerName("图层")], fields: Annotated[l
     example=("删掉道路的宽度字段", {"layer": "道路", "fields": ["宽度"]}),
 )
 def delete_fields(
-    layer: Annotated[Layer, LayerName("图层")], fields: Annotated[list[str], FieldName("要删除的字段", many=True)]
+    layer: Annotated[Layer, LayerName("图层", whole=True)],
+    fields: Annotated[list[str], FieldName("要删除的字段", many=True)],
 ) -> Outcome:
     """删除字段和其中的值。"""
     names = list(dict.fromkeys(fields))
@@ -94,7 +97,7 @@ def delete_fields(
     example=("把道路的宽度字段改名为路宽", {"layer": "道路", "field": "宽度", "name": "路宽"}),
 )
 def alter_field(
-    layer: Annotated[Layer, LayerName("图层")],
+    layer: Annotated[Layer, LayerName("图层", whole=True)],
     field: Annotated[str, FieldName("字段")],
     name: Annotated[str | None, Text("新字段名")] = None,
     alias: Annotated[str | None, Text("新别名")] = None,

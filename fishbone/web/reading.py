@@ -54,7 +54,11 @@ class Table:
 
 def snapshot(root: Path) -> Snapshot:
     session = Session(root)
-    return Snapshot(session.overview()["items"], session.history(), scene.layers(Workspace(root)))
+    return Snapshot(
+        session.overview()["items"],
+        session.history(),
+        [one | {"color": "#2f7ed8"} for one in scene.describe(Workspace(root))["layers"] if not one["missing"]],
+    )
 
 
 def shapes(root: Path, source: str, ids: Sequence[int] | None = None) -> str:

@@ -1,0 +1,106 @@
+"""Named maps. The current map is always kept; saving makes a named copy of it."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fishbone.data.workspace import Workspace
+from fishbone.errors import FishBoneError, excerpt, listing, warn
+from fishbone.geo.fields import free_name
+from fishbone.maps import store
+from fishbone.maps.document import MapDocument
+from fishbone.toolkit import Outcome, tool
+from fishbone.toolkit.map_names import Name
+
+_UNNAMED = "未命名地图"
+
+
+@tool(
+    "地图列表",
+    "read",
+    aliases="list_data_frames",
+    keywords="哪些地图 保存的地图 保存过 地图文档",
+    example=("保存过哪些地图？", {}),
+    headings={"name": "名称", "layers": "图层数", "current": "正在使用"},
+)
+def list_maps(workspace: Workspace) -> Outcome:
+    """列出工作空间里保存过的地图。"""
+    now, saved = store.load(workspace).name, store.saved(workspace)
+    rows = [{"name": one.name, "layers": len(one.layers), "current": one.name == now} for one in saved]
+    message = f"保存过 {len(rows)} 张地图：{listing(one.name for one in saved)}。" if rows else "还没有保存过地图。"
+    return Outcome(message, {"count": len(rows), "current": now or None}, rows)
+
+
+@tool(
+    "保存地图",
+    "map",
+    keywords="保存地图 地图保存 地图存 存档 保存工程",
+    example=("保存地图，叫现状图", {"name": "现状图"}),
+)
+def save_document(
+    workspace: Workspace, name: Annotated[str | None, Name("地图名称", hint="不填则用现在的名称")] = None
+) -> Outcome:
+    """把当前地图的图层、样式、范围和书签起名保存。"""
+    with store.editing(workspace) as document:
+        name = name or document.name or _free(workspace, "地图")
+        other = store.find_saved(workspace, name)
+        if other and other.name != document.name and not _is_alike(other, document):
+            store.save_as(workspace, other, kept := _free(workspace, f"{other.name}（原）"))
+            warn("map_kept", f"原来的「{other.name}」是另一张地图，已改存为「{kept}」。")
+        document.name = name
+        store.save_as(workspace, document, name)
+    return Outcome(f"地图已保存为「{name}」，有 {len(document.layers)} 个图层。", {"name": name})
+
+
+@tool("打开地图", "map", keywords="打开地图 切换地图 载入地图 打开工程", example=("打开地图现状图", {"name": "现状图"}))
+def open_document(workspace: Workspace, name: Annotated[str, Name("地图名称")]) -> Outcome:
+    """打开一张保存过的地图。"""
+    if (opened := store.find_saved(workspace, name)) is None:
+        known = listing(one.name for one in store.saved(workspace)) or "（无）"
+        raise FishBoneError("not_found", f"没有保存过地图「{excerpt(name)}」。保存过的有：{known}。")
+    note = _replace_current(workspace, opened)
+    lost = [layer for layer in opened.layers if not store.source_of(workspace, layer)]
+    for layer in lost:
+        warn("data_moved", store.why_missing(layer) + _whereabouts(workspace, layer.source))
+    shown = len(opened.layers) - len(lost)
+    message = f"已打开地图「{opened.name}」，{shown} 个图层" + (f"；另有 {len(lost)} 个找不到数据。" if lost else "。")
+    return Outcome(message + note, {"name": opened.name, "count": shown, "missing": [layer.name for layer in lost]})
+
+
+@tool("新建地图", "map", keywords="新建地图 空白地图 清空地图 新地图", example=("新建一张空白地图", {}))
+def new_document(workspace: Workspace) -> Outcome:
+    """换成一张空白地图，数据不受影响。"""
+    now = store.load(workspace)
+    return Outcome(
+        "已换成一张空白地图。" + _replace_current(workspace, MapDocument(view=now.view, basemap=now.basemap))
+    )
+
+
+def _replace_current(workspace: Workspace, new: MapDocument) -> str:
+    """Work that was never saved is saved first, under a name of its own. Returns a sentence if it was."""
+    note = ""
+    with store.editing(workspace) as document:
+        if (document.layers or document.bookmarks) and not any(
+            _is_alike(document, one) for one in store.saved(workspace)
+        ):
+            kept = _free(workspace, f"{document.name}（改动）" if document.name else _UNNAMED)
+            store.save_as(workspace, document, kept)
+            note = f"刚才的地图有没保存的改动，已存为「{kept}」。"
+        vars(document).update(vars(new))
+        if new.view:
+            store.look_at(document, new.view.extent, new.view.alone)
+    return note
+
+
+def _is_alike(one: MapDocument, other: MapDocument) -> bool:
+    layers = [[replace(layer, selection=None) for layer in document.layers] for document in (one, other)]
+    return layers[0] == layers[1] and one.bookmarks == other.bookmarks
+
+
+def _free(workspace: Workspace, name: str) -> str:
+    return free_name(name[:70], (one.name for one in store.saved(workspace)))
+
+
+def _whereabouts(workspace: Workspace, source: str) -> str:
+    gone = workspace.item_for(source.split("/"))
+    found = workspace.namesakes(gone.name, gone, ("feature_class", "raster"))
+    return f"工作空间里同名的数据有：{listing(item.ref for item in found)}。" if found else ""
