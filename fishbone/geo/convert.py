@@ -8,17 +8,16 @@ import shapely
 
 from fishbone.errors import FishBoneError
 from fishbone.geo.columns import warn_stale_measures
-from fishbone.geo.derived import collected, from_groups, from_rows, warn_rows, warn_shapeless
+from fishbone.geo.derived import collected, from_groups, from_rows, warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
-from fishbone.geo.noding import linework
+from fishbone.geo.noding import linework, points_of
 from fishbone.geo.plane import Plane
 from fishbone.geo.shapes import XY_TOLERANCE, gather, is_blank, is_polygon, union_by_group
 from fishbone.geo.statistics import group_rows
 from fishbone.survey.area import single_parts
 
 MAX_VERTICES = 5_000_000
-_KEPT_EMPTY = "在结果中也没有图形"
 
 
 def _centroids(features: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +47,6 @@ def inside_points(features: Features) -> np.ndarray:
 
 def to_points(features: Features, by: Sequence[str], *, inside: bool) -> Features:
     """One point for each row, or for each group."""
-    warn_shapeless(features, "没有参与计算" if by else _KEPT_EMPTY)
     rows, sources = np.arange(len(features)), features
     if by:
         shapes, rows = collected(features, by)
@@ -71,19 +69,12 @@ def _counted_within(keys: np.ndarray) -> np.ndarray:
     return np.arange(len(keys)) - np.searchsorted(keys, keys) + 1
 
 
-def points_of(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The vertices, with heights if any shape has them, and the position of each one's shape."""
-    points, owners = shapely.get_coordinates(shapes, include_z=bool(shapely.has_z(shapes).any()), return_index=True)
-    return np.nan_to_num(points), owners
-
-
 def to_vertices(features: Features) -> Features:
     """A point for each vertex. The one that closes a ring is not repeated."""
     if (count := shapely.get_num_coordinates(features.shapes).sum()) > MAX_VERTICES:
         raise FishBoneError(
             "too_large", f"「{features.name}」有 {count:,} 个节点，一次最多转 {MAX_VERTICES:,} 个。请先筛选或拆分。"
         )
-    warn_shapeless(features, "结果中没有它们")
     parts, owners = single_parts(features.shapes)
     paths, part = single_parts(np.where(is_polygon(parts), shapely.boundary(parts), parts))
     points, path = points_of(paths)
@@ -99,7 +90,7 @@ def to_vertices(features: Features) -> Features:
 def to_outlines(features: Features) -> Features:
     """The rings of each polygon as one line. Lines among them stay as they are."""
     shapes = gather(*linework(features.shapes), len(features))
-    warn_rows("no_shape", features, is_blank(shapes), f"没有线或面，{_KEPT_EMPTY}")
+    warn_rows("not_converted", features, is_blank(shapes) & ~is_blank(features.shapes), "是点，在结果中没有图形")
     return from_rows(features, np.arange(len(features)), shapes, "line")
 
 
@@ -107,7 +98,6 @@ def to_single_parts(features: Features) -> Features:
     parts, rows = single_parts(features.shapes)
     if len(np.unique(rows)) < len(rows):
         warn_stale_measures(features)
-    warn_shapeless(features, _KEPT_EMPTY)
     shapeless = np.setdiff1d(np.arange(len(features)), rows)
     parts, rows = np.append(parts, np.full(len(shapeless), None)), np.append(rows, shapeless)
     order = np.argsort(rows, kind="stable")

@@ -7,7 +7,7 @@ import numpy as np
 from fishbone.errors import listing, warn
 from fishbone.geo.columns import Column, carried, id_column, named_apart, own_fields
 from fishbone.geo.features import Features, Geometry
-from fishbone.geo.shapes import gather, is_blank
+from fishbone.geo.shapes import gather
 from fishbone.geo.statistics import group_rows
 from fishbone.survey.area import single_parts
 
@@ -46,7 +46,3 @@ def warn_rows(code: str, features: Features, rows: np.ndarray, problem: str) -> 
     """Name the rows at these positions, or under this mask, if there are any."""
     if len(ids := features.table.index[rows].unique()):
         warn(code, f"「{features.name}」中编号为 {listing(ids, 30)} 的要素{problem}。")
-
-
-def warn_shapeless(features: Features, outcome: str = "没有参与计算") -> None:
-    warn_rows("no_shape", features, is_blank(features.shapes), f"没有图形，{outcome}")

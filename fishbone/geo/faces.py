@@ -7,7 +7,7 @@ import shapely
 
 from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.crs import align
-from fishbone.geo.derived import from_groups, from_rows, warn_rows, warn_shapeless
+from fishbone.geo.derived import from_groups, from_rows, warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.noding import least, linework, noded
 from fishbone.geo.plane import Plane
@@ -18,8 +18,8 @@ from fishbone.progress import tracked
 from fishbone.survey.area import single_parts
 
 
-def _faces(lines: np.ndarray, reach: float) -> np.ndarray:
-    return shapely.get_parts(shapely.polygonize(noded(lines, reach)))
+def _faces(lines: np.ndarray, reach: float, near: float) -> np.ndarray:
+    return shapely.get_parts(shapely.polygonize(noded(lines, reach, near)))
 
 
 def _without_crumbs(faces: np.ndarray, reach: float, near: float) -> np.ndarray:
@@ -60,11 +60,13 @@ def enclose(features: Features, by: Sequence[str] = (), gap: float | None = None
     shapes = plane.flatten(features.shapes) if plane else features.shapes
     near = min(gap, XY_TOLERANCE) if gap else tolerance(features)
     lines, owners = linework(shapes)
-    warn_rows("no_shape", features, np.setdiff1d(np.arange(len(features)), owners), "没有线，没有参与计算")
+    warn_rows("not_converted", features, shapely.get_dimensions(shapes) == 0, "是点，没有参与围面")
     groups, firsts = group_rows(features, by)
     order = np.argsort(groups[owners], kind="stable")
     bundles = np.split(lines[order], np.searchsorted(groups[owners][order], np.arange(1, len(firsts))))
-    found = [_without_crumbs(_faces(each, gap or near), gap or near, near) for each in tracked(bundles, "正在围成面")]
+    found = [
+        _without_crumbs(_faces(each, gap or near, near), gap or near, near) for each in tracked(bundles, "正在围成面")
+    ]
     faces = np.concatenate(found)
     _warn_unused(features, lines, owners, faces, near)
     placed = plane.restore(faces) if plane else faces
@@ -84,13 +86,12 @@ def _pieces(polygon: shapely.Geometry, blades: np.ndarray, near: float) -> np.nd
     margin = 10 * near
     frame = shapely.box(west - margin, south - margin, east + margin, north + margin)
     trimmed = linework(shapely.intersection(blades, frame))[0]
-    faces = _faces(np.r_[linework(np.array([polygon]))[0], trimmed], near)
+    faces = _faces(np.r_[linework(np.array([polygon]))[0], trimmed], near, near)
     return _without_crumbs(faces[shapely.contains(polygon, shapely.point_on_surface(faces))], near, near)
 
 
 def cut(features: Features, overlay: Features) -> tuple[Features, int]:
     """The polygons in pieces, and how many were cut. The uncut parts of a feature stay together in one row."""
-    warn_shapeless(features, "原样保留")
     blades, near = linework(shapely.force_2d(align(overlay, features).shapes))[0], tolerance(features)
     parts, owners = single_parts(features.shapes)
     part, blade = meeting_pairs(parts, blades)

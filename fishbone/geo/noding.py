@@ -5,6 +5,8 @@ import shapely
 
 from fishbone.survey.area import single_parts
 
+NEARBY = 3  # times the reach
+
 
 def linework(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every single line and polygon ring, in order, with the position of the shape it came from."""
@@ -13,6 +15,12 @@ def linework(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     parts[solid] = shapely.boundary(parts[solid])
     lines, part = single_parts(np.where(shapely.get_dimensions(parts) == 1, parts, None))
     return lines, owners[part]
+
+
+def points_of(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices, with heights if any shape has them, and the position of each one's shape."""
+    points, owners = shapely.get_coordinates(shapes, include_z=bool(shapely.has_z(shapes).any()), return_index=True)
+    return np.nan_to_num(points), owners
 
 
 def segments(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,38 +49,53 @@ def least(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     return order[np.unique(keys[order], return_index=True)[1]]
 
 
-def links(lines: np.ndarray, reach: float, overshoot: float) -> np.ndarray:
-    """Short lines from the end of each line to the lines that it misses by no more than `reach`.
+def components(ours: np.ndarray, theirs: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` things, the number of the set that these pairs tie it into."""
+    from scipy.sparse import coo_array, csgraph
 
-    A computed point is never exactly on a slanting line, so a link goes `overshoot` beyond it and is sure to cross.
+    return csgraph.connected_components(coo_array((np.ones(len(ours)), (ours, theirs)), (count, count)), False)[1]
+
+
+def _misses(tips: np.ndarray, pieces: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Positions (tip, piece): for each tip, the nearest piece of each line within `reach` that it is not yet tied to.
+
+    What is tied within a few times `reach` needs no link, which would only cut a corner.
     """
-    pieces, line = segments(lines)
+    tip, piece = shapely.STRtree(shapely.linestrings(pieces)).query(shapely.points(tips), "dwithin", NEARBY * reach)
+    nodes, node = numbered(np.r_[pieces.reshape(-1, 2), tips])
+    ends = node[: 2 * len(pieces)].reshape(-1, 2)[piece]
+    pair, end = np.nonzero(np.linalg.norm(nodes[ends] - tips[tip, None], axis=2) <= NEARBY * reach)
+    keys = np.r_[np.arange(len(tips)), tip[pair]] * len(nodes) + np.r_[node[2 * len(pieces) :], ends[pair, end]]
+    joint = len(tip) + np.unique(keys, return_inverse=True)[1]
+    tied = components(pair, joint[len(tips) :], joint.max() + 1)
+
+    gap = np.linalg.norm(feet(tips[tip], pieces[piece])[0] - tips[tip], axis=1)
+    missed = np.flatnonzero((tied[: len(tip)] != tied[joint[tip]]) & (gap <= reach + reach / 1e6))
+    best = missed[least(tied[missed], gap[missed])]
+    return tip[best], piece[best]
+
+
+def _links(tips: np.ndarray, pieces: np.ndarray, overshoot: float) -> np.ndarray:
+    """A line from each tip to its piece. No computed point is exactly on a slanting line, so it goes a hair beyond."""
+    foot, share = feet(tips, pieces)
+    along = pieces[:, 1] - pieces[:, 0]
+    across = along[:, ::-1] * [-1, 1] / np.linalg.norm(along, axis=1, keepdims=True) * overshoot
+    across[((foot - tips) * across).sum(axis=1) < 0] *= -1
+    across[np.isin(share, (0, 1))] = 0  # a vertex is met exactly
+    return shapely.linestrings(np.stack([tips, foot - across, foot + across], axis=1))
+
+
+def _broken(lines: np.ndarray) -> np.ndarray:
+    return single_parts(np.array([shapely.union_all(lines)]))[0]
+
+
+def noded(lines: np.ndarray, reach: float, near: float) -> np.ndarray:
+    """The lines broken wherever they meet, with doubled stretches once. An end is linked to what it misses by `reach`
+    or less. `near` is the XY tolerance."""
+    tips = numbered(shapely.get_coordinates([shapely.get_point(lines, 0), shapely.get_point(lines, -1)]))[0]
+    lines = _broken(lines)
+    pieces = segments(lines)[0]
     if not len(pieces):
-        return np.empty(0, dtype=object)
-    first, last = np.flatnonzero(np.diff(line, prepend=-1)), np.flatnonzero(np.diff(line, append=-1))
-    tips, own = np.r_[pieces[first, 0], pieces[last, 1]], np.r_[first, last]
-    drawn = shapely.linestrings(pieces)
-    tip, piece = shapely.STRtree(drawn).query(shapely.points(tips), "dwithin", reach)
-
-    # A line may close on itself, but the stretch that leads up to an end is no gap.
-    length = shapely.length(drawn)
-    foot, share = feet(tips[tip], pieces[piece])
-    after = np.cumsum(length)
-    along = np.r_[after[first] - length[first], after[last]][tip] - (after[piece] - (1 - share) * length[piece])
-    gap = np.hypot(*(foot - tips[tip]).T)
-    other = np.flatnonzero((line[piece] != line[own[tip]]) | (np.abs(along) > 2 * reach + gap))
-    best = other[least(tip[other] * len(lines) + line[piece[other]], gap[other])]
-    best = best[~shapely.intersects(shapely.points(tips[tip[best]]), drawn[piece[best]])]
-
-    start, foot, (dx, dy) = tips[tip[best]], foot[best], (pieces[piece[best], 1] - pieces[piece[best], 0]).T
-    across = np.column_stack([-dy, dx]) / length[piece[best], None] * overshoot
-    across[((foot - start) * across).sum(axis=1) < 0] *= -1
-    across[np.isin(share[best], (0, 1))] = 0  # a vertex is met exactly
-    start = np.where(gap[best, None] < overshoot, np.where(across.any(axis=1)[:, None], foot - across, start), start)
-    return shapely.linestrings(np.stack([tips[tip[best]], start, foot + across], axis=1))
-
-
-def noded(lines: np.ndarray, reach: float) -> np.ndarray:
-    """The lines with their gaps linked, broken wherever they meet, and with doubled stretches once."""
-    whole = shapely.multilinestrings(np.r_[lines, links(lines, reach, reach / 1000)])
-    return single_parts(np.array([shapely.union_all(whole)]))[0]
+        return lines
+    tip, piece = _misses(tips, pieces, reach)
+    return _broken(np.r_[lines, _links(tips[tip], pieces[piece], near / 1000)]) if len(tip) else lines

@@ -9,10 +9,10 @@ import pandas as pd
 import shapely
 
 from fishbone.geo.columns import Column, carried
-from fishbone.geo.convert import points_of
-from fishbone.geo.derived import from_groups, warn_rows, warn_shapeless
+from fishbone.geo.derived import from_groups, warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+from fishbone.geo.noding import points_of
 from fishbone.geo.shapes import is_blank, repaired
 from fishbone.geo.statistics import group_rows
 
@@ -31,7 +31,6 @@ def _ranks(values: pd.Series) -> np.ndarray:
 
 def _in_order(features: Features, groups: np.ndarray, sort: Sort) -> np.ndarray:
     """The positions of the rows that have a shape and a place in the order, group after group."""
-    warn_shapeless(features)
     ranks = [_ranks(features.table[name]) for name, _ in sort]
     unplaced = np.zeros(len(features), dtype=bool) if not sort else ranks[0] < 0
     warn_rows("no_order", features, unplaced, "的排序字段是空的，没有连进去")
