@@ -17,9 +17,10 @@ from fishbone.geo.summary import COUNT
 from fishbone.geo.units import Unit
 from fishbone.geo.where import Filter
 from fishbone.maps import store
-from fishbone.maps.document import MapDocument
+from fishbone.maps.document import MapDocument, MapLayer
 from fishbone.maps.plane import in_degrees
 from fishbone.toolkit import Choice, FieldName, Integer, LayerName, Outcome, Statistics, Text, UnitName, Where, tool
+from fishbone.toolkit.map_names import Amount, MapLayerName, OnMap
 from fishbone.toolkit.pictures import PictureOutput, format_of
 from fishbone.tools.common import METHOD, among, records
 from fishbone.tools.reading import MAX_ROWS
@@ -40,6 +41,7 @@ _LAYOUT = Choice(
 _MAP_OUTPUT = PictureOutput(
     "输出文件", hint="以 .png、.jpg、.pdf、.svg 或 .html 结尾", formats=("png", "jpg", "pdf", "svg", "html")
 )
+_SCALE = Amount("比例尺", 50, 1e8, r"^1\s*[:∶比/]", hint="1:5000 写 5000；不填则自动取整")
 _GRID = Choice("图廓坐标", {"degrees": "经纬度", "metres": "平面坐标 方里网 公里网 meters", "none": "不注 无 不要"})
 _MEASURE_WORDS = {"@面积": "@area", "@长度": "@length"}
 
@@ -60,7 +62,8 @@ def export_map(
     layout: Annotated[str, _LAYOUT] = "auto",
     page: Annotated[str, Choice("纸张", {"A4": "A4", "A3": "A3"})] = "A4",
     dpi: Annotated[int, Integer("分辨率", minimum=50, maximum=600)] = 300,
-    scale: Annotated[int | None, Integer("比例尺", hint="如 1:10000；不填则自动取整")] = None,
+    scale: Annotated[float | None, _SCALE] = None,
+    layer: Annotated[OnMap | None, MapLayerName("图幅套住的图层", hint="不填则按地图现在的范围")] = None,
     grid: Annotated[str, _GRID] = "degrees",
     author: Annotated[str | None, Text("制图单位")] = None,
     note: Annotated[str | None, Text("图下的说明")] = None,
@@ -69,9 +72,12 @@ def export_map(
     from fishbone.maps.printing import sheet, subject
 
     document, format = store.load(workspace), format_of(output.item.ref)
-    shown = subject.subject_of(workspace, document)
-    title = title or _usual_title(output, document)
-    setup = sheet.Setup(title, page, layout, dpi, scale, grid, author or "", note or "")
+    main = _shown_in(document, layer) if layer else None
+    title = title or _usual_title(output, document, main)
+    if format == "html":
+        return _web_page(workspace, document, title, output)
+    shown = subject.subject_of(workspace, document, main.name if main else "")
+    setup = sheet.Setup(title, page, layout, dpi, round(scale) if scale else None, grid, author or "", note or "")
     printed = sheet.print_map(shown, setup, format)
     frame, paper = printed.frame, f"{page} {_LAYOUT.labels[printed.layout]}"
     measure = f"比例尺 1:{frame.scale}（按原大打印时）" if frame.scale else "没有比例尺、指北针和坐标"
@@ -143,13 +149,25 @@ def chart(
     return Outcome(f"已画好{label}，{_kept_at(output)}。依据{basis}", data, rows, WriteFile(output, picture, label))
 
 
-def _usual_title(output: Target, document: MapDocument) -> str:
+def _shown_in(document: MapDocument, layer: OnMap) -> MapLayer:
+    """For this export only: the document is not stored."""
+    return document.add(layer.item, layer.stored.geometry, None if layer.is_new else layer.name)
+
+
+def _web_page(workspace: Workspace, document: MapDocument, title: str, output: Target) -> Outcome:
+    from fishbone.maps.offline import page
+
+    message = f"已导出「{excerpt(title)}」，{_kept_at(output)}。用浏览器打开即可，不需要联网。"
+    return Outcome(message, change=WriteFile(output, page(workspace, document, title).encode(), "离线网页地图"))
+
+
+def _usual_title(output: Target, document: MapDocument, main: MapLayer | None) -> str:
     """A file called 用地现状图 names its map; one called map or 地图 does not."""
     if len(stem := output.item.name) > 3 and stem.endswith("图"):
         return stem
     visible = [layer for layer in document.layers if layer.visible]
-    main = [layer for layer in visible if layer.theme] or visible
-    return document.name or (f"{main[-1].name}分布图" if main else "位置图")
+    layers = [main] if main else [layer for layer in visible if layer.theme] or visible
+    return document.name or (f"{layers[-1].name}分布图" if layers else "位置图")
 
 
 def _chart_notes(made: Chart) -> str:

@@ -19,7 +19,7 @@ from fishbone.maps.printing.layers import draw_layer, draw_shapes
 from fishbone.maps.printing.legend import Legend, Row, rows_of
 from fishbone.maps.printing.lettering import width_of, wrapped
 from fishbone.maps.printing.pen import Pen, inset
-from fishbone.maps.printing.subject import Subject, shows
+from fishbone.maps.printing.subject import Subject, is_cut, shows
 from fishbone.maps.symbols import Symbol
 from fishbone.progress import tracked
 
@@ -65,6 +65,10 @@ def print_map(subject: Subject, setup: Setup, format: str) -> Printed:
     roomy = _legend(subject, None, body, is_tall)
     outer, compass, panel = _boxes(body, roomy, is_tall)
     frame = Frame.around(subject.bounds, inset(outer, furniture.BAND), not subject.unplaced, setup.scale)
+    if setup.scale and subject.unplaced:
+        warn("scale_ignored", f"这个图层{subject.unplaced}，不能按比例尺出图。请先为它定义坐标系。")
+    elif setup.scale and is_cut(subject, frame.bounds):
+        warn("map_cut", f"按 1:{setup.scale}，这张纸只容得下中间的一部分。要看全，请不填比例尺，或改用更大的纸。")
     legend = _legend(subject, frame.bounds, body, is_tall)
     legend = legend if np.less_equal(legend.size, np.subtract(panel[2:], panel[:2]) + 0.01).all() else roomy
     shown = [at for at, one in enumerate(subject.drawings) if shows(one, frame.bounds)]
@@ -92,7 +96,7 @@ def print_map(subject: Subject, setup: Setup, format: str) -> Printed:
         _draw_notes(pen, body, setup, _sources(placements, frame, grid, attribution))
         content = paper.finished(figure, format, setup.dpi, setup.title)
     entries = [row.label for column in legend.columns for row in column if isinstance(row.look, Symbol)]
-    names = [subject.drawings[at].layer.name for at in shown]
+    names = list(dict.fromkeys(subject.drawings[at].layer.name for at in shown))
     return Printed(content, "portrait" if is_tall else "landscape", frame, names, entries, labels, attribution)
 
 

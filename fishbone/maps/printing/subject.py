@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.maps import drawing, store
+from fishbone.maps import drawing, selection, store
 from fishbone.maps.document import Extent, MapDocument, Place, View
 from fishbone.maps.drawing import Drawing
 from fishbone.maps.plane import Placement, enclosing, in_metres
@@ -27,12 +28,11 @@ class Subject:
     unplaced: str = ""  # why its one layer has no place on the earth
 
 
-def subject_of(workspace: Workspace, document: MapDocument, bounds: Extent | None = None) -> Subject:
-    """Within `bounds` if they are given; else within the view, if that shows anything; else everything."""
-    drawings = _drawings(workspace, document)
-    view = document.view
+def subject_of(workspace: Workspace, document: MapDocument, main: str = "") -> Subject:
+    """Around the layer `main` if one is named; else the view, if that shows anything; else everything."""
+    drawings, view = _drawings(workspace, document, main), document.view
     placed, unplaced = [one for one in drawings if not one.unplaced], [one for one in drawings if one.unplaced]
-    alone = next((one for one in unplaced if view and one.layer.name == view.alone), None)
+    alone = next((one for one in unplaced if one.layer.name == (main or (view and view.alone))), None)
     if alone := alone or (unplaced[-1] if unplaced and not placed else None):
         _warn_of_unplaced([one for one in unplaced if one is not alone])
         assert alone.extent
@@ -44,12 +44,23 @@ def subject_of(workspace: Workspace, document: MapDocument, bounds: Extent | Non
         raise FishBoneError(
             "bad_argument", "地图上没有可以画出的图层。请先用「添加图层」把数据放到地图上，或让图层显示。"
         )
-    if bounds is None and view:
+    bounds = None
+    if main:
+        extents = [one.extent for one in placed if one.extent and one.layer.name == main] or extents
+    elif view:
         seen = in_metres(view.extent)
         if any(shows(one, seen) for one in placed) or any(meet(place, seen) for place in places):
             bounds = _without_empty_sides(view, extents)
+    placed += _selections(workspace, placed)
     placements = [_placement(workspace, one) for one in placed]
     return Subject(placed, placements, document.places, bounds or _with_margin(extents), document.basemap)
+
+
+def is_cut(subject: Subject, bounds: Extent) -> bool:
+    """Whether data that should be on the page reaches out of these bounds."""
+    wanted, page = shapely.box(*subject.bounds), shapely.box(*bounds)
+    extents = (shapely.box(*one.extent) for one in subject.drawings if one.extent)
+    return any((extent & wanted).difference(page).area > 0 for extent in extents)
 
 
 def shows(one: Drawing | RasterDrawing, bounds: Extent) -> bool:
@@ -58,7 +69,7 @@ def shows(one: Drawing | RasterDrawing, bounds: Extent) -> bool:
     return not isinstance(one, Drawing) or len(one.rows(bounds)) > 0
 
 
-def _drawings(workspace: Workspace, document: MapDocument) -> list[Drawing | RasterDrawing]:
+def _drawings(workspace: Workspace, document: MapDocument, main: str) -> list[Drawing | RasterDrawing]:
     """The visible layers that have something to draw. One that cannot be read is left out, unless all are."""
     visible, found = [layer for layer in document.layers if layer.visible], []
     failures = 0
@@ -67,7 +78,7 @@ def _drawings(workspace: Workspace, document: MapDocument) -> list[Drawing | Ras
             one = drawing.of(workspace, layer)
         except FishBoneError as error:
             failures += 1
-            if failures == len(visible):
+            if failures == len(visible) or layer.name == main:
                 raise
             warn("layer_left_out", f"「{layer.name}」没有画到图上。{error.message}")
             continue
@@ -77,6 +88,16 @@ def _drawings(workspace: Workspace, document: MapDocument) -> list[Drawing | Ras
             found.append(one)
         else:
             warn("layer_left_out", f"「{layer.name}」没有可画的要素，没有画到图上。请检查它的数据和定义查询。")
+    return found
+
+
+def _selections(workspace: Workspace, drawings: list[Drawing | RasterDrawing]) -> list[Drawing]:
+    found = []
+    for layer in (one.layer for one in drawings if one.layer.selection):
+        item = store.require_source(workspace, layer)
+        if (ids := selection.ids_of(item, layer.selection)) is not None:
+            found.append(drawing.marks(item, ids, layer.where))
+            found[-1].layer.name = layer.name
     return found
 
 

@@ -1,10 +1,12 @@
 """Looking at what was printed, without FishBone's code."""
 
 import re
+import zlib
 from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image, ImageColor
+from pyproj import Transformer
 
 
 def pixels(file):
@@ -37,3 +39,36 @@ def corners(tree, name):
     paths = tree.find(f".//*[@id='{name}']").iterfind(".//{*}path")
     numbers = [float(number) for path in paths for number in re.findall(r"-?[\d.]+", path.get("d"))]
     return np.reshape(numbers, (-1, 2)) * 25.4 / 72
+
+
+def pdf(file):
+    """Its text, with the compressed streams unpacked."""
+    content = file.read_bytes()
+    streams = re.findall(rb"stream\r?\n(x\x9c.*?)endstream", content, re.DOTALL)
+    return b"\n".join([content, *(zlib.decompressobj().decompress(stream) for stream in streams)]).decode("latin-1")
+
+
+def neat_line(picture):
+    """Left, top, right and bottom of the inner neat line, in pixels: the long lines next inside the outer one."""
+    dark = (picture < 150).all(axis=-1)
+
+    def long_lines(marks, least):
+        runs = np.flatnonzero(marks.mean(axis=0) > least)
+        return [group.mean() + 0.5 for group in np.split(runs, np.flatnonzero(np.diff(runs) > 1) + 1)]
+
+    _, top, bottom, *_ = long_lines(dark.T, 0.65)
+    _, left, right, *_ = long_lines(dark[int(top) : int(bottom)], 0.95)
+    return left, top, right, bottom
+
+
+def pixel_of(picture, extent, lon, lat):
+    """The row and column of a place, given the degrees at the neat line."""
+    left, top, right, bottom = neat_line(picture)
+    to_mercator = Transformer.from_crs(4326, 3857, always_xy=True).transform
+    (west, east), (south, north) = to_mercator(extent[::2], extent[1::2])
+    x, y = np.array(to_mercator(lon, lat))
+    row, column = (
+        top + (north - y) / (north - south) * (bottom - top),
+        left + (x - west) / (east - west) * (right - left),
+    )
+    return row.astype(int), column.astype(int)
