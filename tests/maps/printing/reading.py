@@ -50,7 +50,7 @@ def pdf(file):
 
 def neat_line(picture):
     """Left, top, right and bottom of the inner neat line, in pixels: the long lines next inside the outer one."""
-    dark = (picture < 150).all(axis=-1)
+    dark = (picture < 150).all(axis=-1) & (np.ptp(picture, axis=-1) < 30)
 
     def long_lines(marks, least):
         runs = np.flatnonzero(marks.mean(axis=0) > least)
