@@ -15,7 +15,7 @@ KIND_LABELS = {
     "workbook": "Excel 工作簿",
     "gpx": "GPX 轨迹",
     "drawing": "CAD 图纸",
-    "large": "较大的图形文件",  # not looked into until it is named
+    "large": "较大的文件",  # not looked into until it is named
     "zip": "压缩包",
     "dataset": "要素数据集",
     "feature_class": "要素类",
@@ -98,8 +98,9 @@ def children(item: Item) -> list[Item]:
         ]
     if item.kind == "large":
         return [item.inside(item.name, "feature_class")]
-    if format.has_parts and item.kind == "feature_class" and not item.part:
-        return [replace(item, ref=f"{item.ref}/{part}", member=item.name, part=part) for part in PARTS]
+    if format.has_parts and not item.part:
+        whole = replace(item, kind="feature_class", member=item.name)
+        return [replace(whole, ref=f"{item.ref}/{part}", part=part) for part in PARTS]
     return []
 
 

@@ -65,7 +65,7 @@ class Source:
         """The stored fields, of a format that only GDAL can look into."""
         meta, table = self._arrow(1)
         return tuple(
-            Field(column.name, "DATE" if kind == "OFTDateTime" else field_type(column.type))
+            Field(column.name, "DATE" if kind == "OFTDateTime" else field_type(column.type), alias=alias_of(column))
             for column, kind in zip(table.schema, meta["ogr_types"], strict=False)
         )
 
@@ -147,6 +147,10 @@ def geometry_of(shapes: np.ndarray) -> Geometry:
     if kinds == {"point", "multipoint"}:
         return "multipoint"
     return kinds.pop() if len(kinds) == 1 else "mixed"
+
+
+def alias_of(column: pa.Field) -> str:
+    return str((column.metadata or {}).get(b"GDAL:OGR:alternative_name", b"").decode(errors="replace"))
 
 
 def field_type(stored: pa.DataType) -> FieldType:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fishbone.data import filegdb
-from fishbone.data.formats import FORMATS, SUFFIXES, WRITTEN_SUFFIXES, format_of
+from fishbone.data.formats import SUFFIXES, WRITTEN_SUFFIXES
 from fishbone.data.items import LAYER_KINDS, Item
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, excerpt
@@ -71,11 +71,13 @@ def layer_target(workspace: Workspace, text: str | None, default: str, near: Ite
     parts = home if text is None else workspace.split(text)
     if text and len(parts) == 1 and not re.search(r"[/\\]|\.[A-Za-z]\w*$", text):
         parts = [*home, *parts]
+    if split := next((end for end in range(1, len(parts) + 1) if workspace.item_for(parts[:end]).kind == "zip"), 0):
+        return _zip_target(file_target(workspace, parts[:split]), parts[split:], default)
     if parts and parts[-1].lower().endswith(".gdb"):
         parts = [*parts, _free_name(workspace, parts, filegdb.clean_name(default, "class"))]
     elif parts and parts[-1].lower().endswith(".gpkg"):
         parts = [*parts, Path(parts[-1]).stem]
-    return member_target(workspace, parts, "feature_class") or _file_layer_target(workspace, parts, default)
+    return member_target(workspace, parts, "feature_class") or _file_layer_target(workspace, parts)
 
 
 def copy_target(workspace: Workspace, source: Item, text: str) -> Target:
@@ -143,16 +145,13 @@ def check_file_name(name: str) -> None:
         )
 
 
-def _file_layer_target(workspace: Workspace, parts: list[str], default: str) -> Target:
+def _file_layer_target(workspace: Workspace, parts: list[str]) -> Target:
     member = parts.pop() if len(parts) > 1 and parts[-2].lower().endswith((".xlsx", ".dxf")) else ""
     target = file_target(workspace, parts)
     item = target.item
     _check_is_written(item.ref)
-    if item.format == "zip":
-        return replace(target, packed=_packed(item.file.stem, default))
     if member and target.existing and item.format == "dxf":
-        cause = f"不能往已有的图纸「{item.ref}」里加图层。"
-        raise FishBoneError("unsupported", cause + f"请换一个文件名；要整个替换它，请只写「{item.ref}」。")
+        raise _cannot_add(item)
     if member:
         return replace(target, item=item.inside(member, "table" if item.format == "xlsx" else "feature_class"))
     return target
@@ -166,13 +165,26 @@ def _check_is_written(name: str) -> None:
         )
 
 
-def _packed(stem: str, default: str) -> str:
-    """What 成果.gdb.zip or 成果.kml.zip holds."""
-    format = format_of(stem)
-    if format is FORMATS["file"] or format.name == "zip":
-        return ""
-    _check_is_written(stem)
-    return f"{stem}/{filegdb.clean_name(default, 'class')}" if format.name in ("gdb", "gpkg") else stem
+def _zip_target(target: Target, inside: list[str], default: str) -> Target:
+    """What it holds is named after it, as in 成果.zip/地块.shp, or by its own name, as in 成果.gdb.zip."""
+    item = target.item
+    if inside and target.existing:
+        raise _cannot_add(item)
+    name, *members = inside or [item.file.stem]
+    if not inside and not name.lower().endswith(SUFFIXES):
+        return target
+    check_file_name(name)
+    _check_is_written(name)
+    has_members = name.lower().endswith((".gdb", ".gpkg"))
+    if len(members) > has_members or name.lower().endswith(".zip"):
+        raise FishBoneError("bad_argument", f"「{item.ref}」里的层级不对。请写成「成果.zip/地块.shp」这样。")
+    member = filegdb.clean_name("".join(members) or default, "class")
+    return replace(target, packed=f"{name}/{member}" if has_members else name)
+
+
+def _cannot_add(item: Item) -> FishBoneError:
+    cause = f"不能往已有的「{item.ref}」里加图层。"
+    return FishBoneError("unsupported", cause + f"请换一个文件名；要整个替换它，请只写「{item.ref}」。")
 
 
 def _members(workspace: Workspace, container: Target) -> list[Item]:

@@ -66,8 +66,8 @@ def _changed(ours: pd.Series, theirs: pd.Series) -> np.ndarray:
     if ours.dtype == theirs.dtype == "str":
         return (ours.fillna("").str.strip() != theirs.fillna("").str.strip()).to_numpy(bool)
     if ours.dtype.kind in "if" and theirs.dtype.kind in "if":
-        numbers = (column.to_numpy(float, na_value=np.nan) for column in (ours, theirs))
-        return ~np.isclose(*numbers, rtol=1e-6 if ours.dtype == "float32" else 1e-12, atol=0, equal_nan=True)
+        one, other = (column.to_numpy(float, na_value=np.nan) for column in (ours, theirs))
+        return ~np.isclose(one, other, rtol=1e-6 if ours.dtype == "float32" else 1e-12, atol=0, equal_nan=True)
     if ours.dtype.kind == theirs.dtype.kind == "M":
         return ((ours - theirs).abs() >= pd.Timedelta(seconds=1)).to_numpy(bool)
     return np.zeros(len(ours), bool)

@@ -11,7 +11,7 @@ from fishbone.data.changes.comparing import compare
 from fishbone.data.formats import FORMATS, format_of
 from fishbone.data.formats.base import Format, Placing
 from fishbone.data.formats.fitting import fit
-from fishbone.data.items import Item, children, file_item, files_under
+from fishbone.data.items import Item, file_item, files_under
 from fishbone.data.journal import Transaction
 from fishbone.data.layer import open_layer
 from fishbone.data.targets import Target
@@ -93,7 +93,9 @@ class WriteLayer(Creation):
         if self.format.keeps.shapes:
             with collect_warnings(), reading_back():
                 member, written = self.format.reopen(item.file) if self.format.reopen else ("", open_layer(item).read())
-                path += f"/{member}" if member and not self.packed and len(children(item)) > 1 else ""
+            if not (self.packed or item.member):  # a result names the layer itself, so that it can be drawn
+                is_large = file_item(path, item.file).kind == "large" and not self.format.members
+                path = item.inside(item.name if is_large else member, "feature_class").ref
             found, geometry = len(written), written.geometry
             if found == count and count:
                 compare(item, self.features, written, self.format)

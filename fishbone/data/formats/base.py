@@ -12,7 +12,7 @@ from pyproj import CRS
 from fishbone.data.source import Source, geometry_of
 from fishbone.errors import FishBoneError
 from fishbone.geo.features import Features, Geometry
-from fishbone.geo.fields import Field, FieldType, free_name
+from fishbone.geo.fields import Field, free_name
 from fishbone.geo.shapes import is_blank
 
 Extent = tuple[float, float, float, float]
@@ -56,7 +56,7 @@ class Keeps:
 
     shapes: bool = True
     attributes: bool = True
-    types: Collection[FieldType] | None = None  # others become text; None leaves it to the writer
+    types: Collection[str] | None = None  # of field. Others become text; None leaves it to the writer
     measures: bool = True  # M values
     rows_without_shape: bool = True
     crs: Literal["any", "epsg", "wgs84", "none"] = "any"
@@ -81,8 +81,8 @@ class Format:
     outlines_are_lines: bool = False  # so that the part 线 has the polygons' outlines too
 
 
-def is_over_a_megabyte(path: Path) -> bool:
-    return path.stat().st_size > 2**20
+def larger_than(size: int) -> Callable[[Path], bool]:
+    return lambda path: path.stat().st_size > size
 
 
 def in_memory(whole: Features, row_id: Field | None = None) -> Contents:

@@ -24,7 +24,7 @@ def _open(path: Path, member: str) -> Contents:
     contents = through_gdal(source, (row_id, *fields))
     # The header keeps its count when the file is cut short.
     check_count(source.read(fields[:1], not fields, None), contents.rows)
-    return contents
+    return contents._replace(source=None)  # without an index, finding one row means reading all before it
 
 
 def _prepare(features: Features) -> Features:

@@ -15,7 +15,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from fishbone.data.formats.base import FID, Contents, Format, Keeps, Placing, in_memory
-from fishbone.data.source import GEOMETRY_KINDS, field_type, geometry_of, to_column
+from fishbone.data.source import GEOMETRY_KINDS, alias_of, field_type, geometry_of, to_column
 from fishbone.data.write import arrow_column
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.features import Features, Geometry
@@ -23,7 +23,6 @@ from fishbone.geo.fields import Field, free_name
 from fishbone.geo.shapes import is_blank
 
 MAX_CELLS = 10**9  # a few bytes of Parquet can declare any number of rows
-_ALIAS = b"GDAL:OGR:alternative_name"
 
 
 @contextmanager
@@ -86,8 +85,7 @@ def _fields(columns: Iterator[pa.Field]) -> dict[Field, str]:
     fields: dict[Field, str] = {}
     for column in columns:
         name = free_name(column.name, (field.name for field in fields))
-        alias = (column.metadata or {}).get(_ALIAS, b"").decode(errors="replace")
-        fields[Field(name, field_type(column.type), alias=alias)] = column.name
+        fields[Field(name, field_type(column.type), alias=alias_of(column))] = column.name
     return fields
 
 

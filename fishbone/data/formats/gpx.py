@@ -11,8 +11,9 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from fishbone.data.formats.base import FID, Contents, Format, Keeps, Member, Placing, in_memory, is_over_a_megabyte
+from fishbone.data.formats.base import FID, Contents, Format, Keeps, Member, Placing, in_memory, larger_than
 from fishbone.data.formats.text import (
+    LARGE_XML_BYTES,
     Record,
     finite,
     from_records,
@@ -46,8 +47,12 @@ def _tree(path: Path) -> Element:
 
 
 def _members(path: Path) -> list[Member]:
-    tree = _tree(path)
-    return [Member(name) for name, tags in _PATHS.items() if tree.find(tags) is not None] or [Member("waypoints")]
+    """Found without parsing, since every search of the workspace asks."""
+    text = read_text(path)
+    if not re.search(r"</(\w+:)?gpx>", text[-4096:]):
+        parse_xml(text, path.name, "gpx")  # says what is wrong, if anything
+    tags = set(re.findall(r"<(?:\w+:)?(wpt|rte|trk|rtept|trkpt)[\s/>]", text)) or {"wpt"}
+    return [Member(name) for name, steps in _PATHS.items() if steps.rpartition("/")[2] in tags]
 
 
 def _open(path: Path, member: str) -> Contents:
@@ -61,7 +66,8 @@ def _reopen(path: Path) -> tuple[str, Features]:
 
 
 def _read(tree: Element, name: str, member: str) -> Features:
-    nodes, types = tree.findall(_PATHS[member]), {}
+    nodes = tree.findall(_PATHS[member])
+    types: dict[str, str] = {}
     records = [_record(node, types) for node in nodes]
     if member.endswith("_points"):
         line, _, point = _PATHS[member].partition("/")
@@ -176,5 +182,5 @@ GPX = Format(
     Keeps(types=("SHORT", "LONG", "FLOAT", "DOUBLE", "BOOLEAN"), measures=False, rows_without_shape=False, crs="wgs84"),
     _prepare,
     _reopen,
-    is_large=is_over_a_megabyte,
+    is_large=larger_than(LARGE_XML_BYTES),
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fishbone.data import tables
-from fishbone.data.formats.base import Contents, Format, Keeps, Member, Placing, in_memory
+from fishbone.data.formats.base import Contents, Format, Keeps, Member, Placing, in_memory, larger_than
 from fishbone.geo.features import Features
 
 
@@ -22,5 +22,5 @@ def _sheets(path: Path) -> list[Member]:
 _NO_SHAPES = Keeps(shapes=False)
 CSV = Format("csv", "CSV", (".csv", ".tsv"), "table", _open, _write, keeps=_NO_SHAPES, loose_suffixes=(".txt",))
 XLSX = Format("xlsx", "Excel", (".xlsx",), "workbook", _open, _write, _sheets, _NO_SHAPES)
-XLS = Format("xls", "旧版 Excel", (".xls",), "workbook", _open, members=_sheets)
+XLS = Format("xls", "旧版 Excel", (".xls",), "workbook", _open, members=_sheets, is_large=larger_than(5 * 2**20))
 DAT = Format("dat", "CASS 点文件", (".dat",), "table", _open)

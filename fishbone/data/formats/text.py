@@ -24,6 +24,7 @@ from fishbone.geo.fields import Field, free_name
 from fishbone.geo.shapes import is_blank
 
 MAX_BYTES = 2**30
+LARGE_XML_BYTES = 5 * 2**20  # about a second's parsing
 Record = dict[str, str]  # one row's attributes
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NAME_FIELD = re.compile(r"name|名称|点名|点号|.+名称|.*mc", re.IGNORECASE)
@@ -96,7 +97,7 @@ def from_records(
         raise FishBoneError("too_large", f"「{name}」有 {len(records)} 行、{len(present)} 个字段，太多了。请先拆分。")
     columns: dict[Field, object] = {}
     taken: set[str] = set()
-    for key in types | present:
+    for key in {**types, **present}:
         label = key if key and key.casefold() not in taken else free_name(key or "字段", taken)
         taken.add(label.casefold())
         field, values = _typed(name, label, [record.get(key, "") for record in records], types.get(key))

@@ -36,7 +36,8 @@ def with_coordinates(features: Features) -> tuple[Features, str]:
 
 def with_wkt(features: Features) -> tuple[Features, str]:
     name = free_name("WKT", features.table.columns)
-    texts = shapely.to_wkt(np.where(is_blank(features.shapes), None, features.shapes), rounding_precision=-1)
+    texts = shapely.to_wkt(features.shapes, rounding_precision=-1)
+    texts[is_blank(features.shapes)] = None
     return features.with_column(Field(name, "TEXT"), texts), f"图形以 WKT 文本存在「{name}」列，{_system(features)}"
 
 

@@ -96,9 +96,10 @@ def test_area_that_would_count_twice_is_left_out_or_named(session, tmp_path, dra
     assert rows(session, tmp_path, drawing)[1] == {"fills_skipped", "nested_outlines", "drawing_units"}
 
 
-def test_an_entity_of_a_plug_in_is_named(session, tmp_path):
+@pytest.mark.parametrize("line_end", ["\n", "\r", " \r\n"])
+def test_an_entity_of_a_plug_in_is_named(session, tmp_path, line_end):
     tags = "0 SECTION 2 ENTITIES 0 TCH_WALL 100 AcDbEntity 8 墙 0 POINT 8 墙 10 1 20 2 0 ENDSEC 0 EOF"
-    (tmp_path / "图.dxf").write_text(tags.replace(" ", "\n"), encoding="gbk")
+    (tmp_path / "图.dxf").write_bytes(tags.replace(" ", line_end).encode("gbk"))
     result = done(session, "feature_count", layer="图.dxf")
     assert (result.data["count"], "TCH_WALL 1 个" in result.warnings[0].message) == (1, True)
 

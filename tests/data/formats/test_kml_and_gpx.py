@@ -60,8 +60,8 @@ def test_a_track_with_a_pause(session, tmp_path):
 
 
 def test_a_large_file_is_parsed_only_when_it_is_named(session, tmp_path, monkeypatch):
-    padding = f"<!--{' ' * 2**20}-->"
-    (tmp_path / "大.gpx").write_text(TRACK + padding, encoding="utf-8")
+    padding = f"<!--{' ' * text.LARGE_XML_BYTES}-->"
+    (tmp_path / "大.gpx").write_text(padding + TRACK, encoding="utf-8")
     (tmp_path / "大.kml").write_text(f"<kml><Placemark>{POINT}</Placemark></kml>{padding}", encoding="utf-8")
     (tmp_path / "大.dxf").write_text(padding)
     with monkeypatch.context() as patch:

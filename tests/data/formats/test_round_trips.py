@@ -162,9 +162,10 @@ def test_a_zip_holds_only_the_data_and_replacing_it_is_undone(session, tmp_path)
     assert done(session, "feature_count", layer="成果.zip").data["count"] == 3
     done(session, "undo")
     assert files(tmp_path) == before
-    for inner in ("csv", "kml", "dxf"):
-        done(session, "export", layer=ref, output=f"交.{inner}.zip")
-        assert done(session, "feature_count", layer=f"交.{inner}.zip").data["count"] == 4
+    for output, inside in {"甲.csv.zip": "/甲.csv", "乙.dxf.zip": "/乙.dxf/乙", "丙.zip/库.gdb/宗地": ""}.items():
+        done(session, "export", layer=ref, output=output)
+        assert done(session, "feature_count", layer=output + inside).data["count"] == 4
+    refused(session, tmp_path, "unsupported", "export", layer=ref, output="成果.zip/又一个.shp")
 
 
 def test_whole_things_are_packed_as_they_are(session, tmp_path):

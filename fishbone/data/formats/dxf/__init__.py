@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from fishbone.data.formats.base import FID, Contents, Format, Keeps, Member, Placing, in_memory, is_over_a_megabyte
+from fishbone.data.formats.base import FID, Contents, Format, Keeps, Member, Placing, in_memory, larger_than
 from fishbone.data.formats.dxf.outline import BINARY_START, outline
 from fishbone.errors import listing, warn
 from fishbone.geo.features import Features
@@ -69,7 +69,7 @@ DXF = Format(
     Keeps(attributes=False, measures=False, rows_without_shape=False, crs="none"),
     _prepare,
     _reopen,
-    is_large=is_over_a_megabyte,
+    is_large=larger_than(2**20),
     has_parts=True,
     outlines_are_lines=True,
 )

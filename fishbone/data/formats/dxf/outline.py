@@ -13,7 +13,8 @@ from fishbone.errors import FishBoneError, excerpt
 BINARY_START = b"AutoCAD Binary DXF"
 CASS = "SOUTH"  # the application under which CASS keeps an entity's code
 XREF = 4  # in a block's flags
-_START = re.compile(rb"(\xef\xbb\xbf)?\s*(999\s*\n[^\n]*\n\s*)*0\s*\n\s*SECTION")
+_START = re.compile(rb"(\xef\xbb\xbf)?\s*(0\s+SECTION|999\s)")
+_LINE_END = re.compile(r"\r?\r\n|\r|\n")
 _ESCAPE = re.compile(r"\\U\+([0-9A-Fa-f]{4})|\\M\+5([0-9A-Fa-f]{4})")
 _WANTED = {"0", "1", "2", "8", "66", "67", "70", "1001"}
 _NOT_ENTITIES = ("SECTION", "ENDSEC", "BLOCK", "ENDBLK", "VERTEX", "SEQEND", "ATTRIB", "ATTDEF", "VIEWPORT")
@@ -29,7 +30,8 @@ def drawing_text(path: Path) -> str:
         raise FishBoneError("bad_file", f"「{path.name}」不是 DXF 文件。请核对扩展名，或在 CAD 里重新另存为 DXF。")
     if b"EOF" not in raw[-4096:]:
         raise damaged(path)
-    return storage.decode(raw, path.name).lstrip().replace("\r\n", "\n")
+    lines = _LINE_END.split(storage.decode(raw, path.name).lstrip())
+    return "\n".join(map(str.rstrip, lines))  # ezdxf would not know "TEXT " for TEXT
 
 
 def damaged(path: Path) -> FishBoneError:

@@ -78,7 +78,7 @@ def _arc(centre: complex, radius: float, start: float, sweep: float) -> np.ndarr
 
 def _bulged(vertices: Sequence[Sequence[float]], is_closed: bool) -> np.ndarray:
     """Points as complex numbers. A vertex's bulge is the tangent of a quarter of the arc that starts at it."""
-    x, y, bulges = finite([*vertices, *vertices[:1] * is_closed]).T
+    x, y, bulges = finite([*vertices, *vertices[: int(is_closed)]]).T
     points = x + 1j * y
     pieces: list[Any] = np.split(points, bent := np.flatnonzero(np.abs(bulges[:-1]) > 1e-8) + 1)
     for number, end in enumerate(bent):

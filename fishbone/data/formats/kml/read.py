@@ -16,7 +16,16 @@ from shapely.errors import GEOSException
 from fishbone import storage
 from fishbone.data import archives
 from fishbone.data.formats.base import FID, Contents, in_memory
-from fishbone.data.formats.text import Record, check_size, finite, from_records, parse_xml, read_text, warn_unread
+from fishbone.data.formats.text import (
+    LARGE_XML_BYTES,
+    Record,
+    check_size,
+    finite,
+    from_records,
+    parse_xml,
+    read_text,
+    warn_unread,
+)
 from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo.fields import free_name
 from fishbone.geo.shapes import gather
@@ -26,12 +35,13 @@ _OVERLAYS = ("GroundOverlay", "PhotoOverlay")
 _OWN_TEXTS = {"Name": "name", "Description": "description", "Time": "TimeStamp/when"}
 # ArcGIS writes the attributes as a table in the description.
 _TABLE_ROW = re.compile(r"<tr[^<>]*>\s*<td[^<>]*>([^<]*)</td>\s*<td[^<>]*>([^<]*)</td>\s*</tr>", re.IGNORECASE)
+_MARKUP = re.compile(r"<(?:script|style)[^<>]*>[^<]*|<[^<>]*>", re.IGNORECASE)
 _MAX_FOLDER_DEPTH = 100
 
 
 def is_large_kmz(path: Path) -> bool:
     try:
-        return sum(info.file_size for name, info in archives.members(path) if _is_kml(name)) > 2**20
+        return sum(info.file_size for name, info in archives.members(path) if _is_kml(name)) > LARGE_XML_BYTES
     except FishBoneError:
         return False  # opening it says what is wrong
 
@@ -48,7 +58,7 @@ def open_kml(path: Path, member: str) -> Contents:
     types = {field.get("name", ""): field.get("type", "string").removeprefix("xsd:") for field in declared}
     records = [_data(placemark) for _, placemark in placemarks]
     own = {key: [(one.findtext(tag) or "").strip() for _, one in placemarks] for key, tag in _OWN_TEXTS.items()}
-    own["Description"] = ["" if _TABLE_ROW.search(text) else text for text in own["Description"]]
+    own["Description"] = list(map(_unless_only_a_table, own["Description"], own["Name"]))
     if len(folders := dict.fromkeys(folder for folder, _ in placemarks)) > 1:
         own["Folder"] = [folder for folder, _ in placemarks]
         names = listing(folder or "（最外层）" for folder in folders)
@@ -105,6 +115,12 @@ def _data(placemark: Element) -> Record:
     record = {html.unescape(key).strip(): html.unescape(value) for key, value in rows}
     record |= {one.get("name", ""): one.findtext("value") or "" for one in placemark.iter("Data")}
     return record | {one.get("name", ""): one.text or "" for one in placemark.iter("SimpleData")}
+
+
+def _unless_only_a_table(description: str, name: str) -> str:
+    """A description that says nothing beyond its table, which has become fields, is not kept."""
+    rest, rows = _TABLE_ROW.subn("", description)
+    return "" if rows and _MARKUP.sub("", rest).strip() in ("", name) else description
 
 
 def _add_own_texts(records: list[Record], own: dict[str, list[str]], types: dict[str, str]) -> dict[str, str]:
