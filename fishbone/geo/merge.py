@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.cells import EXACT_IN_DOUBLE, as_text, widen
@@ -12,6 +13,7 @@ from fishbone.geo.columns import Column, named_apart, own_fields, plain
 from fishbone.geo.crs import align
 from fishbone.geo.features import GEOMETRY_LABELS, Features, Geometry
 from fishbone.geo.fields import DTYPES, Field, FieldType
+from fishbone.geo.shapes import is_blank
 
 # In each ladder, a later type holds every value of the earlier ones.
 _LADDERS: tuple[tuple[FieldType, ...], ...] = (
@@ -100,4 +102,6 @@ def merge(layers: Sequence[Features], sources: Sequence[str] = ()) -> tuple[Feat
     if sources:
         columns.append((Field("MERGE_SRC", "TEXT"), np.repeat(sources, [len(layer) for layer in layers])))
     shapes = np.concatenate([layer.shapes for layer in layers])
+    if shapely.has_z(shapes).any() and (flat := int((~shapely.has_z(shapes) & ~is_blank(shapes)).sum())):
+        warn("missing_z", f"有 {flat} 个图形没有高程，而其余的有。保存后它们的高程可能显示为 0，那不是实测值。")
     return Features.build(layers[0].name, named_apart(columns), shapes, geometry, layers[0].crs), partial

@@ -121,7 +121,8 @@ def summarize_within(
     columns = [fid_column(zones, rows)] if by else []
     columns += carried(zones, rows) + carried(parts, np.append(firsts, -1)[cells % width], map(parts.field, by))
 
-    counts = np.bincount(groups, minlength=len(rows))
+    points = shapely.get_num_geometries(pieces) if dimension == 0 else None  # a multipoint counts each of its points
+    counts = np.bincount(groups, points, len(rows)).astype(int)
     added: list[tuple[Column, bool]] = [
         ((Field(_COUNTS[dimension], "LONG", alias=f"{overlay.name}个数"), counts), True)
     ]

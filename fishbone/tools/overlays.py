@@ -13,6 +13,7 @@ from fishbone.geo import combine, within
 from fishbone.geo import merge as merging
 from fishbone.geo import near as nearness
 from fishbone.geo import overlay as overlaying
+from fishbone.geo.crs import check_crs
 from fishbone.geo.dissolve import dissolve
 from fishbone.geo.features import Features
 from fishbone.geo.guards.logic import why_nothing
@@ -20,6 +21,7 @@ from fishbone.geo.statistics import Statistic
 from fishbone.geo.summary import measured_kinds, measuring_units
 from fishbone.geo.units import Unit
 from fishbone.toolkit import (
+    Choice,
     Distance,
     FieldName,
     Flag,
@@ -72,6 +74,7 @@ def union(
     layers: Annotated[list[Features], Shapes("输入图层", hint="面图层", many=True)],
     output: Annotated[Target, Output(suffix="联合")],
     attributes: Annotated[str, ATTRIBUTES] = "all",
+    geometry: Annotated[str, Choice("输出类型", {"auto": "面 input polygon"})] = "auto",  # as in intersect
 ) -> Outcome:
     """把几个面图层互相切开，重叠和不重叠的部分都留下，带上各图层的字段。"""
     return _combined(combine.union(layers, attributes=attributes), layers, output, "输入没有图形")
@@ -181,6 +184,8 @@ def near(
 ) -> Outcome:
     """给每个要素找出最近的要素（NEAR_FID）和直线距离（NEAR_DIST，米），另存为新图层。"""
     features, others, is_same = layer.read(), overlay.read(fields or []), layer.item == overlay.item
+    check_crs(features)
+    check_crs(others)
     made, method = nearness.near(
         features, others, count=count, distance=distance, fields=fields or (), is_same_layer=is_same
     )

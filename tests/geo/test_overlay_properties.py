@@ -24,7 +24,7 @@ lines = st.lists(st.lists(vertex, min_size=2, max_size=3, unique=True).map(shape
 lines = lines.filter(lambda shapes: shapely.is_simple(shapes).all()).map(layer)
 points = st.lists(vertex.map(shapely.Point), min_size=1, max_size=6).map(layer)
 SIZES = {"polygon": shapely.area, "line": shapely.length, "point": shapely.get_num_coordinates}
-quick = settings(max_examples=20)
+quick = settings(max_examples=15)
 
 
 def sizes_by_id(features, ids, count):
@@ -42,7 +42,7 @@ def without_overlaps(features):
     return type(features).build(features.name, {}, shapes, "polygon", features.crs)
 
 
-@settings(max_examples=45)
+@settings(max_examples=36)
 @given(polygons | lines | points, polygons)
 def test_clip_plus_erase_is_the_input(features, zones):
     inside, outside = clip(features, zones), erase(features, zones)

@@ -60,8 +60,8 @@ def test_ground_taken_by_a_restricted_zone_and_what_is_left(real):
     assert round(next(row for row in taken.rows if row["DLMC"] == "farmland")["SUM_area_亩"], 2) == 27.33
     assert (left.data["area"], left.data["removed_area"]) == approx((2_500_424, 326_875), abs=1)
     assert left.data["area"] + taken.data["totals"]["SUM_area_平方米"] == approx(2_827_299, abs=1)
-    assert done(session, "summarize", layer="剩余").data["totals"]["SUM_area"] == approx(2_500_424, abs=1)
     rest = read(folder, "结果.gdb/剩余")
+    assert rest.to_crs("+proj=cea +ellps=GRS80").area.sum() == approx(2_500_424, rel=1e-5)
     assert set(rest.geom_type) == {"MultiPolygon"} and rest.is_valid.all() and "椭球面积" in left.message
     assert before.items() <= files(folder).items() and codes(cut) == codes(taken) == codes(left) == []
 

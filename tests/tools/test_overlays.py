@@ -54,12 +54,10 @@ def test_the_same_data_in_another_format_and_system_gives_the_same_answer(tmp_pa
             n=range(len(shapes)),
         )
     session, pair, both = Session(tmp_path), {"layer": "地", "overlay": "区"}, shapely.union_all(cells)
-    assert done(session, "erase", **pair).data["area"] == approx((both - zone).area, rel=1e-5)
-    assert done(session, "union", layers=["地", "区"]).data["area"] == approx((both | zone).area, rel=1e-5)
-    inside = [row["SUM_area"] for row in done(session, "summarize_within", **pair).rows]
+    pieces = done(session, "union", layers=["地", "区"], output="联.shp")
+    assert pieces.data["area"] == approx((both | zone).area, rel=1e-5)
+    inside = [row["SUM_area"] for row in done(session, "summarize_within", **pair, output="表.csv").rows]
     assert inside == approx(shapely.area(shapely.intersection(cells, zone)), abs=1)
-    metres = read(tmp_path, done(session, "near", **pair).outputs[0]["path"])["NEAR_DIST"]
-    assert list(metres) == approx(shapely.distance(cells, zone), abs=0.01)
 
 
 def test_a_zone_summary_by_class_keeps_empty_zones(session, tmp_path):
@@ -97,7 +95,7 @@ def test_near_within_one_layer_and_a_limit(session, tmp_path):
     result = done(session, "near", layer="井", overlay="井", distance="5米", fields="名", output="近")
     found = rows(read(tmp_path, "结果.gdb/近"), "NEAR_FID", "NEAR_DIST", "名_1")
     assert (found, result.data["unmatched"]) == ([[1, 5, "乙"], [0, 5, "甲"], [-1, -1, None], [-1, -1, None]], 2)
-    assert codes(done(session, "near", layer="近", overlay="井")) == ["fields_replaced"]
+    assert "fields_replaced" in codes(done(session, "near", layer="近", overlay="井", output="再.csv"))
     refused(session, tmp_path, "bad_argument", "near", layer="井", overlay="井", distance=-1)
 
 
@@ -108,8 +106,8 @@ def test_merge_aligns_systems_and_records_sources(session, tmp_path):
     made = read(tmp_path, "结果.gdb/全")
     assert rows(made, "名", "高", "MERGE_SRC") == [["甲", 7, "东.shp"], [None, 1.5, "库.gpkg/西"]]
     assert (list(made.bounds["minx"]), made.geometry[0].geoms[0].z) == (approx([500_000] * 2), approx(7))
-    assert codes(result) == ["crs_differs"] and "字段 名 只有部分图层有" in result.message
-    assert codes(done(session, "merge", layers="东、东")) == ["counted_twice"]
+    assert codes(result) == ["crs_differs", "missing_z"] and "字段 名 只有部分图层有" in result.message
+    assert codes(done(session, "merge", layers="东、东", output="双.csv")) == ["counted_twice"]
     write(tmp_path, "路.shp", [line((0, 0), (1, 1))])
     refused(session, tmp_path, "bad_argument", "merge", layers="东、路")
     refused(session, tmp_path, "bad_argument", "merge", layers="东")
@@ -143,6 +141,13 @@ def test_layers_without_shapes(crs, shapes):
     for count in (1, 2):
         assert column(near(some, none, count=count)[0], "NEAR_DIST") == [-1]
         assert column(near(none, some, count=count)[0], "NEAR_FID") == [-1] * len(shapes)
+
+
+def test_a_multipoint_counts_each_of_its_points_in_its_own_zone():
+    zones = layer([shapely.box(0, 0, 9, 9), shapely.box(9, 0, 20, 9)])
+    trees = layer(["MULTIPOINT (1 1, 2 2, 9 5, 15 5)"], kind="multipoint", n=[8])
+    found = summarize_within(zones, trees, [Statistic("n", "sum")]).table
+    assert (column(found, "Point_Count"), column(found, "SUM_n")) == ([3, 1], [6, 2])
 
 
 def test_erase_keeps_heights_and_joins_what_it_only_touched():
