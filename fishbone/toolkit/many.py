@@ -32,7 +32,7 @@ class Destination:
         workspace = self.scope.workspace
         pattern = patterns.with_slot(workspace, self.text, VALUE, VALUE, VALUE, extension_for(layer.geometry))
         [pattern] = patterns.filled(pattern, NAME, [layer.name])
-        near = next(iter(self.scope.seen))
+        near = next(iter(self.scope.seen), None)
         targets = [layer_target(workspace, path, layer.name, near) for path in patterns.filled(pattern, VALUE, words)]
         for target in targets:
             self.scope.note(target.item)

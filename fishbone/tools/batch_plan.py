@@ -1,6 +1,5 @@
 """The single calls that a batch stands for: which inputs, and where each result goes."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from fishbone.data.changes import WriteLayer
 from fishbone.data.items import CONTAINER_KINDS, LAYER_KINDS, Item
 from fishbone.data.patterns import NAME, VALUE
 from fishbone.errors import FishBoneError, collect_warnings, listing
-from fishbone.toolkit import LayerName, Outcome, Output, Param, PathName, Tool
+from fishbone.toolkit import Kind, LayerName, Outcome, Output, Param, PathName, Tool
 from fishbone.toolkit.many import Inputs, Outputs, Selection, extension_for
 from fishbone.toolkit.names import Scope
 from fishbone.toolkit.rasters import RasterName
@@ -47,15 +46,21 @@ def make(word: str, selection: Selection, args: dict[str, Any], output: str | No
     parsed = {name: value for name, value in tool.parse({subject.name: "任一"} | args).items() if name in args}
     inputs, skipped = _inputs(selection, subject, _named_by(tool, parsed, scope))
     names = _names(inputs)
-    pattern, is_format_open = _output_pattern(tool, parsed.get("output"), scope)
+    outputs = {
+        param.name: patterns.filled(_output_pattern(param.kind, parsed.get(param.name), scope), NAME, names)
+        for param in tool.params
+        if isinstance(param.kind, Output) or param.name == "output"
+    }
     calls = {}
-    for (text, item), name, path in zip(inputs.items(), names, patterns.filled(pattern, NAME, names), strict=True):
-        call = calls[text] = args | {subject.name: [text, *parsed.get(subject.name, [])] if subject.kind.many else text}
-        if "output" in args or (pattern and item and name != item.name):
-            call["output"] = path
+    for at, (text, item) in enumerate(inputs.items()):
+        is_renamed = item is not None and names[at] != item.name  # the tool's own free name would not be distinct
+        call = calls[text] = args | {
+            key: paths[at] for key, paths in outputs.items() if paths[at] and (key in args or is_renamed)
+        }
+        call[subject.name] = [text, *parsed.get(subject.name, [])] if subject.kind.many else text
         if "name" in args:
-            call["name"] = parsed["name"].replace(NAME, item.name if item else name)
-    return Plan(tool, calls, skipped, is_format_open)
+            call["name"] = parsed["name"].replace(NAME, item.name if item else text)
+    return Plan(tool, calls, skipped, "output" in args and not parsed["output"].lower().endswith(".shp"))
 
 
 def _subject(tool: Tool) -> Param:
@@ -69,14 +74,13 @@ def _subject(tool: Tool) -> Param:
 
 def _named_by(tool: Tool, parsed: dict[str, Any], scope: Scope) -> set[str]:
     """The data that the other arguments name, such as the layer that cuts the rest."""
-    refs = set()
-    for param in tool.params:
-        value = parsed.get(param.name)
-        if isinstance(param.kind, LayerName | PathName) and value:
-            kinds = LAYER_KINDS if isinstance(param.kind, LayerName) else ()
-            with collect_warnings():  # each call gives them again
-                refs |= {scope.find(text, kinds).ref for text in (value if param.kind.many else [value])}
-    return refs
+    found = (
+        _lookup(scope, text, _kinds(param))
+        for param in tool.params
+        if isinstance(param.kind, LayerName | PathName) and param.name in parsed
+        for text in (parsed[param.name] if param.kind.many else [parsed[param.name]])
+    )
+    return {item.ref for item in found if item}
 
 
 def _inputs(selection: Selection, subject: Param, used: set[str]) -> tuple[dict[str, Item | None], list[str]]:
@@ -88,7 +92,7 @@ def _inputs(selection: Selection, subject: Param, used: set[str]) -> tuple[dict[
         if patterns.is_pattern(text):
             matches = patterns.matching(workspace, text)
             found = [one for item in matches for one in _held(selection, item, kinds, subject)]
-        elif (item := _lookup(selection.scope, text)) and item.kind in CONTAINER_KINDS:
+        elif (item := _lookup(selection.scope, text, kinds)) and item.kind in CONTAINER_KINDS:
             found = patterns.held(workspace, item, kinds)
         else:  # as it was written, so that it means what it would in a single call
             if item is None or item.ref not in seen:
@@ -127,37 +131,35 @@ def _kinds(subject: Param) -> tuple[str, ...]:
     return (*LAYER_KINDS, "raster")
 
 
-def _lookup(scope: Scope, text: str) -> Item | None:
+def _lookup(scope: Scope, text: str, kinds: tuple[str, ...]) -> Item | None:
     with collect_warnings(), suppress(FishBoneError):  # its own call will say what is wrong
-        return Scope(scope.workspace).find(text)
+        return Scope(scope.workspace).find(text, kinds)
     return None
 
 
 def _names(inputs: dict[str, Item | None]) -> list[str]:
-    """What to call each in its output: its name, with what holds it where two have the same."""
+    """What to call each in its output: its name, after the folders that tell it from others of that name."""
     names = [item.name if item else text for text, item in inputs.items()]
-    uses = Counter(map(str.casefold, names))
-    holders = [
-        item.ref.rpartition("/")[0].rpartition("/")[2].partition(".")[0] if item else "" for item in inputs.values()
-    ]
+    holders = [item.ref.split("/")[:-1] if item else [] for item in inputs.values()]
+    shared: dict[str, set[str]] = {}
+    for name, parts in zip(names, holders, strict=True):
+        shared[name.casefold()] = shared.get(name.casefold(), set(parts)) & set(parts)
     return [
-        f"{holder}_{name}" if holder and uses[name.casefold()] > 1 else name
-        for holder, name in zip(holders, names, strict=True)
+        "_".join([*(part.partition(".")[0] for part in parts if part not in shared[name.casefold()]), name])
+        for name, parts in zip(names, holders, strict=True)
     ]
 
 
-def _output_pattern(tool: Tool, text: str | None, scope: Scope) -> tuple[str, bool]:
-    """The outputs' path with `{name}` in it, and whether its format was chosen here."""
-    kind = next((param.kind for param in tool.params if param.name == "output"), None)
+def _output_pattern(kind: Kind, text: str | None, scope: Scope) -> str:
+    """The outputs' path with `{name}` in it; empty if there is to be none."""
     name = f"{NAME}_{kind.suffix}" if isinstance(kind, Output) and kind.suffix else NAME
     if text is None:
-        return name if name != NAME else "", False  # needed only for inputs that share a name
+        return name if name != NAME else ""
     if not isinstance(kind, Output):  # a copy takes its source's name by itself
         text = text.replace("*", NAME).replace("\\", "/")
-        return text if NAME in text or "." in text.rpartition("/")[2] else f"{text}/", False
+        return text if NAME in text or "." in text.rpartition("/")[2] else f"{text}/"
     if isinstance(kind, Outputs):
         member, file = (NAME, NAME) if VALUE in text else (f"{VALUE}_{NAME}", f"{VALUE}/{NAME}")
     else:
         member, file = name, name
-    pattern = patterns.with_slot(scope.workspace, text, NAME, member, file, ".shp" * (type(kind) in (Output, Outputs)))
-    return pattern, not text.lower().endswith(".shp")
+    return patterns.with_slot(scope.workspace, text, NAME, member, file, ".shp" * (type(kind) in (Output, Outputs)))

@@ -10,6 +10,7 @@ from fishbone import Session, progress
 from fishbone.cli import main
 from fishbone.data.changes import WriteLayer
 from fishbone.data.journal import budget
+from tests.scripted_model import ScriptedModel, call
 from tests.support import files, parcels
 
 SPLIT = ["run", "split_by_attribute", "--layer", "地块", "--field", "名称", "--output", "分"]
@@ -49,6 +50,23 @@ def test_ctrl_c_in_mid_write_leaves_nothing(tmp_path, capsys, monkeypatch):
     assert main([*SPLIT, "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["error"] == {"code": "cancelled", "message": "已停止。数据未改动。"}
     assert files(tmp_path) == before
+
+
+def test_asking_gives_progress_events_and_ends_with_an_error_event_at_ctrl_c(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(WriteLayer, "verify", interrupt)
+    with ScriptedModel(call("split_by_attribute", layer="地块", field="名称", output="分")) as model:
+        monkeypatch.setenv("OLLAMA_BASE_URL", model.url)
+        assert main(["ask", "把地块按名称拆开", "--model", "local", "--json"]) == 1
+    *events, last = map(json.loads, capsys.readouterr().out.splitlines())
+    assert {
+        "type": "progress",
+        "tool": "split_by_attribute",
+        "message": "正在写入 50%",
+        "done": 2,
+        "total": 4,
+    } in events
+    assert (last["type"], last["code"], len(last["failed"])) == ("error", "cancelled", 1)
+    assert not (tmp_path / "分").exists()
 
 
 def test_ctrl_c_that_comes_too_late_reports_the_step(tmp_path, capsys, monkeypatch):

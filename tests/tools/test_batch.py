@@ -34,9 +34,9 @@ def test_inputs_come_from_a_list_a_folder_or_a_pattern(session, folder, layers, 
 @pytest.mark.parametrize(
     ("output", "paths"),
     [
-        (None, ["结果.gdb/入_井_缓冲", "入/库.gdb/库_井_缓冲", "结果.gdb/树_缓冲"]),
-        ("出", ["出/入_井_缓冲.shp", "出/库_井_缓冲.shp", "出/树_缓冲.shp"]),
-        ("出.gdb/新{name}", ["出.gdb/新入_井", "出.gdb/新库_井", "出.gdb/新树"]),
+        (None, ["结果.gdb/井_缓冲", "入/库.gdb/库_井_缓冲", "结果.gdb/树_缓冲"]),
+        ("出", ["出/井_缓冲.shp", "出/库_井_缓冲.shp", "出/树_缓冲.shp"]),
+        ("出.gdb/新{name}", ["出.gdb/新井", "出.gdb/新库_井", "出.gdb/新树"]),
     ],
 )
 def test_each_result_has_a_place_of_its_own_and_one_undo_takes_all_back(session, folder, output, paths):
@@ -48,6 +48,13 @@ def test_each_result_has_a_place_of_its_own_and_one_undo_takes_all_back(session,
     )
     done(session, "undo")
     assert files(folder) == before
+
+
+def test_a_name_that_is_both_a_layer_and_a_folder_means_what_it_does_in_a_single_call(session, folder):
+    write(folder, "树/桩.shp", [point(0, 0)])
+    counts = [done(session, "batch", tool="feature_count", layers=name).rows[0]["count"] for name in ("树", "树/")]
+    assert counts == [3, 1]
+    refused(session, folder, "ambiguous", "batch", tool="delete", layers="树")
 
 
 def test_a_table_goes_into_a_folder_as_a_workbook(session, folder):
