@@ -70,8 +70,8 @@ def inside_parts(shapes: np.ndarray, others: np.ndarray, thinnest: float) -> np.
 def outside_parts(shapes: np.ndarray, others: np.ndarray, thinnest: float) -> np.ndarray:
     """Of each shape, what none of `others` covers; None if nothing."""
     whole, rows, masks = _masks(shapes, others)
-    parts = np.where(is_blank(shapes), None, shapes)
-    parts[whole] = None
+    parts = shapes.copy()
+    parts[is_blank(shapes)] = parts[whole] = None
     parts[rows] = _cut(shapely.difference, shapes[rows], masks, shapely.get_dimensions(shapes[rows]), thinnest)
     return parts
 

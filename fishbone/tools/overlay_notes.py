@@ -53,7 +53,7 @@ def cut_note(layer: Features, made: Features, kept: str, lost: str) -> Note:
 
 def size_note(made: Features) -> Note:
     """The size of an overlay's pieces; or, where they lie on top of each other, a warning instead."""
-    is_stacked = warn_if_overlapping(made, "有输入图层自身重叠，结果里的图形也")
+    is_stacked = warn_if_overlapping(made, "输入图层自身有重叠，或有线落在公共边上，所以结果里的图形")
     measured = None if is_stacked or not len(made) else _measured(made, made)
     if not measured:
         return "", {}
