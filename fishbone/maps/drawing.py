@@ -25,7 +25,7 @@ _HEAT_RADIUS = 24
 _MAX_LABELS = 1200
 
 
-def of(workspace: Workspace, layer: MapLayer) -> "Drawing | RasterDrawing":
+def of(workspace: Workspace, layer: MapLayer) -> "AnyDrawing":
     item = store.require_source(workspace, layer)
     return RasterDrawing(item, layer) if layer.geometry == "raster" else Drawing(item, layer)
 
@@ -151,3 +151,6 @@ class Drawing:
                 except FishBoneError:
                     setattr(self.layer, part, None)
                     self.notice += f"{purpose}用的字段「{setting.field}」已不在数据里。"
+
+
+AnyDrawing = Drawing | RasterDrawing

@@ -11,6 +11,8 @@ from fishbone.errors import FishBoneError
 from fishbone.maps import selection, store, symbols
 from fishbone.maps.document import MapDocument, MapLayer
 
+BLANK = asdict(MapDocument()) | {"maps": []}
+
 
 def describe(workspace: Workspace) -> dict[str, Any]:
     document = store.load(workspace)

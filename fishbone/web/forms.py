@@ -6,7 +6,10 @@ from typing import Any
 import gradio as gr
 
 from fishbone.errors import FishBoneError
+from fishbone.maps import scene
+from fishbone.maps.views import VIEW_NAME
 from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Output, Param, PathName, Text, Tool
+from fishbone.toolkit.map_names import MapLayerName
 from fishbone.tools import FAMILIES, TOOLS
 from fishbone.web import chat, wording
 from fishbone.web.markup import tag
@@ -100,10 +103,26 @@ def widget_for(tool: Tool, param: Param, snapshot: Snapshot) -> Any:
 
 
 def _paths(snapshot: Snapshot, param: Param) -> list[str]:
+    """A map layer is offered by its own name where that means something else than its data."""
     if not isinstance(param.kind, LayerName):
         return [item["path"] for item in snapshot.items]
     wanted = param.kind.geometry  # a large text file's is None until it is read
-    return [layer["path"] for layer in snapshot.layers if not wanted or layer["geometry"] in (*wanted, None)]
+    rasters = [
+        item | {"geometry": "raster"} for item in snapshot.items if item["kind"] == "raster" and "raster" in wanted
+    ]
+    paths = [item["path"] for item in (*snapshot.layers, *rasters) if not wanted or item["geometry"] in (*wanted, None)]
+    shown = [layer for layer in snapshot.map_layers[::-1] if layer["source"] in paths]
+    if isinstance(param.kind, MapLayerName):
+        sources = {layer["source"] for layer in shown}
+        return [layer["name"] for layer in shown] + [
+            path for path in paths if param.kind.may_add and path not in sources
+        ]
+    if param.kind.whole:
+        return paths
+    own = [layer["name"] for layer in shown if scene.state(layer) or layer["name"] not in layer["source"]]
+    return (
+        own + paths + ([VIEW_NAME] if param.name == "overlay" and "polygon" in wanted and snapshot.map["view"] else [])
+    )
 
 
 def _offer_paths(office: Office, param: Param) -> Any:
@@ -112,5 +131,7 @@ def _offer_paths(office: Office, param: Param) -> Any:
 
 def _offer_fields(office: Office, layer: str | list[str] | None) -> Any:
     names = layer if isinstance(layer, list) else [layer]
-    layers = [item for item in (office.snapshot or Snapshot()).layers if item["path"] in names or item["name"] in names]
+    snapshot = office.snapshot or Snapshot()
+    names = [next((one["source"] for one in snapshot.map_layers if one["name"] == name), name) for name in names]
+    layers = [item for item in snapshot.layers if item["path"] in names or item["name"] in names]
     return gr.update(choices=list(dict.fromkeys(field["name"] for item in layers for field in item["fields"])))

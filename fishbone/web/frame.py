@@ -1,7 +1,11 @@
 """The page inside the map's frame."""
 
-_SCRIPTS = ("leaflet/leaflet.js", "static/basemap.js", "static/layerlist.js", "static/shapes.js", "static/map.js")
-_STYLES = ("leaflet/leaflet.css", "static/map.css")
+_SCRIPTS = (
+    "leaflet/leaflet.js",
+    *(f"parts/{name}.js" for name in ("parts", "shapes", "labels")),
+    *(f"static/{name}.js" for name in ("requests", "basemap", "layer", "layerlist", "toolbar", "hand", "map")),
+)
+_STYLES = ("leaflet/leaflet.css", "parts/parts.css", "static/map.css")
 
 
 def render() -> str:

@@ -7,14 +7,12 @@ import gradio as gr
 
 from fishbone.data.items import KIND_LABELS, LAYER_KINDS
 from fishbone.geo.features import GEOMETRY_LABELS
-from fishbone.geo.fields import Field
-from fishbone.web import chat, reading
-from fishbone.web.markup import Html, button, cell, empty, grid, is_shape_size, join, tag
+from fishbone.web import chat, reading, table_view, transfer
+from fishbone.web.markup import Html, button, cell, empty, grid, is_shape_size, tag
 from fishbone.web.visitor import Mark, Visitor
 from fishbone.web.wiring import Wiring
-from fishbone.web.wording import TYPE_LABELS
 
-ITEMS_TAB = "items"
+ITEMS_TAB, TABLE_TAB = "items", "table"
 _MAX_ROWS = 1000
 _READING = "正在读取工作空间…"
 
@@ -23,23 +21,23 @@ def build(wiring: Wiring, side: gr.Tabs) -> gr.Tabs:
     with gr.Tabs(elem_id="fb-bottom", elem_classes="fb-card") as tabs:
         with gr.Tab("工作空间", id=ITEMS_TAB):
             items = wiring.panel(
-                "fb-items", _remembered(_items, lambda visitor: (visitor.office.snapshot, visitor.focus))
+                "fb-items", _remembered(_items, lambda visitor: (visitor.office.snapshot, visitor.fresh))
             )
-        with gr.Tab("属性表", id="table", render_children=True):
-            table = wiring.panel("fb-table", _remembered(_table, lambda visitor: (visitor.table, visitor.highlight)))
+        with gr.Tab("属性表", id=TABLE_TAB, render_children=True):
+            table = wiring.panel("fb-table", _remembered(table_view.render, lambda visitor: (visitor.table,)))
         with gr.Tab("操作记录", id="history", render_children=True):
             history = wiring.panel("fb-history", _remembered(_history, lambda visitor: (visitor.office.snapshot,)))
 
     def inspect(visitor: Visitor, item: str, **_: str) -> dict[Any, Any]:
-        visitor.table = visitor.office.read(reading.table, item)
-        return {tabs: gr.Tabs(selected="table")}
+        visitor.open_table(reading.TableQuery(item))
+        return {tabs: gr.Tabs(selected=TABLE_TAB)}
 
     def undo(visitor: Visitor, step: str) -> dict[Any, Any]:
         visitor.run_tool("undo", {"step": int(step)})
         return {side: gr.Tabs(selected=chat.TAB)}
 
     wiring.acts(items, {"inspect": inspect, "show": _show, "refresh": Visitor.refresh}, [tabs])
-    wiring.acts(table, {"show": _show, "locate": _locate})
+    wiring.acts(table, table_view.actions())
     wiring.acts(history, {"undo": undo}, [side])
     return tabs
 
@@ -61,15 +59,7 @@ def _show(visitor: Visitor, source: str) -> None:
     visitor.show([source], zoom=True)
 
 
-def _locate(visitor: Visitor, source: str, id: str) -> None:
-    """A click marks the row on the map, and another clears it. Rows that await approval keep the mark."""
-    if not visitor.is_busy:
-        marked = visitor.highlight
-        is_same = marked and (marked.sources, marked.ids) == ([source], [int(id)])
-        visitor.highlight = None if is_same else Mark([source], [int(id)])
-
-
-def _items(snapshot: reading.Snapshot | None, focus: Mark | None) -> str:
+def _items(snapshot: reading.Snapshot | None, fresh: Mark | None) -> str:
     if snapshot is None:
         return empty(_READING)
     if snapshot.problem or not snapshot.items:
@@ -77,7 +67,7 @@ def _items(snapshot: reading.Snapshot | None, focus: Mark | None) -> str:
         return tag("div.fb-empty", snapshot.problem or advice, button("刷新", "refresh"))
     on_map = {layer["source"] for layer in snapshot.map_layers}
     paths = {item["path"] for item in snapshot.items}
-    rows = [_item(item, paths, on_map, focus) for item in snapshot.items[:_MAX_ROWS]]
+    rows = [_item(item, paths, on_map, fresh) for item in snapshot.items[:_MAX_ROWS]]
     if len(snapshot.items) > _MAX_ROWS:
         rows.append(
             tag("tr", tag("td.null", f"共 {len(snapshot.items):,} 项，这里只列出前 {_MAX_ROWS:,} 项。", colspan=6))
@@ -85,7 +75,7 @@ def _items(snapshot: reading.Snapshot | None, focus: Mark | None) -> str:
     return grid(("名称", "类型", "记录数", "字段", "坐标系", button("刷新", "refresh", "quiet")), rows)
 
 
-def _item(item: dict[str, Any], paths: set[str], on_map: set[str], focus: Mark | None) -> Html:
+def _item(item: dict[str, Any], paths: set[str], on_map: set[str], fresh: Mark | None) -> Html:
     path, geometry = item["path"], item.get("geometry") or "none"
     parts = path.split("/")
     parents = [end for end in range(1, len(parts)) if "/".join(parts[:end]) in paths]
@@ -95,9 +85,9 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str], focus: Mark |
     label = "/".join(parts[max(parents, default=0) :])
     name = tag("td.name", icon, label, alias, style=f"padding-left:{12 + 18 * len(parents)}px", title=path)
     kind = cell(KIND_LABELS[item["kind"]] if geometry == "none" else GEOMETRY_LABELS[geometry])
-    if item.get("problem") or not is_layer:
+    if item.get("problem") or not (is_layer or item["kind"] == "raster"):
         return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_item=path)
-    has_shapes = geometry != "none"
+    has_shapes = geometry != "none" or not is_layer
     own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and not is_shape_size(f["name"])]
     fields, crs = "、".join(own_fields[:40]), item.get("crs") or ("没有坐标系" if has_shapes else "")
     return tag(
@@ -108,43 +98,15 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str], focus: Mark |
         tag("td.fields", fields, title=fields),
         tag("td.crs", crs.partition("（")[0] or crs, title=crs),
         tag(
-            "td.actions", has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path)
+            "td.actions",
+            has_shapes and button("定位" if path in on_map else "加到地图", "show", "quiet", source=path),
+            transfer.download_link(path),
         ),
         data_item=path,
-        data_act="inspect",
-        data_fresh=focus.token if focus and path in focus.sources else None,
+        data_act=is_layer and "inspect",
+        data_fresh=fresh.token if fresh and path in fresh.sources else None,
         tabindex=0,
     )
-
-
-def _table(table: reading.Table | None, highlight: Mark | None) -> str:
-    if table is None:
-        return empty("在「工作空间」里点一个图层，这里就会列出它的字段和记录。")
-    part = f"，显示前 {len(table.rows)} 条" if len(table.rows) < table.count else ""
-    bar = tag(
-        "div.fb-bar",
-        tag("b", table.name),
-        tag("span", f"{len(table.fields)} 个字段，{table.count:,} 条记录{part}"),
-        table.has_shapes and button("在地图上查看", "show", "quiet", source=table.source),
-    )
-    locating = {"data_act": "locate", "data_source": table.source} if table.has_shapes else {}
-    marked = set(highlight.ids) if highlight and table.source in highlight.sources else ()
-    rows = (
-        tag(
-            "tr.marked" if number in marked else "tr",
-            tag("td.null", number),
-            list(map(cell, values)),
-            data_id=number,
-            **locating,
-        )
-        for number, values in table.rows.items()
-    )
-    return join(bar, grid(["编号", *map(_heading, table.fields)], rows))
-
-
-def _heading(field: Field) -> Html:
-    kind = TYPE_LABELS.get(field.type, field.type) + (f" {field.length}" if field.length else "")
-    return join(field.name, tag("small", kind if field.alias in ("", field.name) else f"{field.alias} · {kind}"))
 
 
 def _history(snapshot: reading.Snapshot | None) -> str:

@@ -1,56 +1,75 @@
-"""The map panel: a frame that is loaded once, and the scene that is passed to it."""
+"""The map panel: a frame that is loaded once, the scene that is passed to it, and what it asks to have done."""
 
 import json
+from functools import lru_cache
+from typing import Any
 
-from fishbone import settings
-from fishbone.maps import tianditu
-from fishbone.web import reading
-from fishbone.web.office import Office
-from fishbone.web.visitor import Mark, Visitor
+import gradio as gr
+
+from fishbone.maps.basemaps import BASE_MAPS
+from fishbone.web import chat, inspector, map_reading
+from fishbone.web.reading import TableQuery
+from fishbone.web.visitor import Visitor
 from fishbone.web.wiring import Wiring
 
 
-def build(wiring: Wiring) -> None:
-    frame = wiring.panel("fb-map", _scene, "relay.js", html_template='<iframe src="/fb/map" title="地图"></iframe>')
-    wiring.acts(frame, {"toggle": _toggle, "remove": _remove, "refresh": _refresh})
+def build(wiring: Wiring) -> gr.HTML:
+    return wiring.panel("fb-map", _scene, "relay.js", html_template='<iframe src="/fb/map" title="地图"></iframe>')
+
+
+def connect(wiring: Wiring, frame: gr.HTML, side: gr.Tabs, bottom: gr.Tabs) -> None:
+    def aloud(visitor: Visitor, tool: str, args: dict[str, Any]) -> dict[Any, Any]:
+        visitor.run_tool(tool, args)
+        return {side: gr.Tabs(selected=chat.TAB)}
+
+    def table(visitor: Visitor, name: str) -> dict[Any, Any]:
+        layers = visitor.office.snapshot.map_layers if visitor.office.snapshot else []
+        for layer in filter(lambda layer: layer["name"] == name, layers):
+            visitor.open_table(TableQuery(layer["source"], name))
+        return {bottom: gr.Tabs(selected=inspector.TABLE_TAB)}
+
+    actions = {"quietly": Visitor.use_map, "aloud": aloud, "table": table, "pick": _pick, "select": _select}
+    wiring.acts(frame, actions | {"refresh": _refresh}, [side, bottom])  # type: ignore[arg-type]
 
 
 def _scene(visitor: Visitor) -> str:
-    office = visitor.office
+    office, marked = visitor.office, visitor.highlight
     return json.dumps(
         {
+            **(office.snapshot.map if office.snapshot else {}),
             "workspace": str(office.root),
-            "layers": office.snapshot and office.snapshot.map_layers,
-            "focus": _mark(visitor.focus),
-            "highlight": _mark(visitor.highlight),
-            "base": _base_maps(office),
+            "highlight": marked and {"token": marked.token, "source": marked.sources[0]},
+            "table": visitor.table and visitor.table.query.on_map,
+            "isBusy": visitor.is_busy,
+            "bases": _base_maps(office.settings_version),
+            "settings": office.settings_version,
         }
     )
 
 
-def _mark(mark: Mark | None) -> dict[str, object] | None:
-    return {"token": mark.token, "sources": mark.sources, "always": mark.always} if mark else None
-
-
-def _base_maps(office: Office) -> dict[str, object]:
-    if not settings.get("TIANDITU_KEY"):
-        return {"maps": {}, "notice": tianditu.NO_KEY}
+@lru_cache(maxsize=1)
+def _base_maps(_settings_version: int) -> dict[str, object]:
     return {
-        "maps": tianditu.BASE_MAPS,
-        "maxZoom": tianditu.MAX_ZOOM,
-        "attribution": tianditu.attribution(),
-        "version": office.settings_version,  # a new key deserves a new try
+        name: {
+            "label": base.label,
+            "layers": base.layers,
+            "maxZoom": base.max_zoom,
+            "attribution": base.attribution(),
+            "problem": base.why_unavailable(),
+            "isOffered": base.provider == "tianditu" or not base.why_unavailable(),
+        }
+        for name, base in BASE_MAPS.items()
     }
 
 
-def _toggle(visitor: Visitor, name: str, visible: bool) -> None:
-    visitor.office.read(reading.set_visible, name, visible is True)
-    visitor.office.refresh()
+def _pick(visitor: Visitor, name: str, bounds: list[float], pixel: float, mode: str) -> None:
+    visitor.office.read(map_reading.pick, name, tuple(bounds), pixel, mode)
+    visitor.refresh_map()
 
 
-def _remove(visitor: Visitor, name: str) -> None:
-    visitor.office.read(reading.remove, name)
-    visitor.office.refresh()
+def _select(visitor: Visitor, name: str, id: int) -> None:
+    visitor.office.read(map_reading.select, name, [id], "switch")
+    visitor.refresh_map()
 
 
 def _refresh(visitor: Visitor) -> None:

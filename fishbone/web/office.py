@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,12 +12,15 @@ from fishbone.agent import profiles
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
+from fishbone.maps import store
+from fishbone.maps.document import View
 from fishbone.web import frame, reading
 from fishbone.web.visitor import Visitor
 from fishbone.worker import Pool
 
 T = TypeVar("T")
 _MAX_VISITORS = 100
+_PATIENCE_SECONDS = 0.15
 
 
 def demo_folder() -> Path:
@@ -24,8 +28,10 @@ def demo_folder() -> Path:
 
 
 class Office:
-    def __init__(self, pool: Pool, workspace: Path | None, engine: str) -> None:
-        self.pool, self.engine = pool, engine
+    """Tools run in `pool`. The page reads through a worker of its own, which keeps the map's layers ready."""
+
+    def __init__(self, reader: Pool, workspace: Path | None, engine: str) -> None:
+        self._reader, self.pool, self.engine = reader, Pool(warm=0), engine
         self.root = _checked(workspace) if workspace else _last_workspace()
         self.snapshot: reading.Snapshot | None = None  # None until the workspace has been read
         self.model_hint = ""
@@ -33,6 +39,8 @@ class Office:
         self._visitors: dict[str, Visitor] = {}
         self._chores: set[threading.Thread] = set()
         self._reading = threading.RLock()
+        self._refreshing = threading.RLock()
+        self._is_warm = False
         self._checking = threading.Lock()
         self._listing = threading.Lock()
         _remember(self.root)
@@ -46,16 +54,44 @@ class Office:
         return self._visitors.get(key) or self._visitors.setdefault(key, Visitor(self))
 
     def read(self, function: Callable[..., T], *args: object) -> T:
-        """Run a function of `reading` in a worker. One at a time, or every layer of a map would start its own."""
+        """Run a function of `reading` or `map_reading` in the page's own worker."""
         with self._reading:
+            return self._reader.apply(function, self.root, *args)
+
+    def read_now(self, function: Callable[..., T], *args: object) -> T:
+        """As `read`, but while that worker draws a large layer, the conversation goes on through another."""
+        if not self._reading.acquire(timeout=_PATIENCE_SECONDS if self._is_warm else -1):
             return self.pool.apply(function, self.root, *args)
+        try:
+            return self.read(function, *args)
+        finally:
+            self._reading.release()
+
+    def refresh_map(self) -> None:
+        with self._refreshing:
+            if self.snapshot and not self.snapshot.problem:
+                self.snapshot = replace(self.snapshot, map=self.read_now(reading.map_scene))
+
+    def keep_view(self, workspace: str, view: View) -> None:
+        """Store where a page is looking, unless a tool has moved the view since that page last heard."""
+        if not self._is_warm:  # the first map is up, so there is time to start a worker for tools
+            self._is_warm = True
+            with self.pool.worker():
+                pass
+        with self._refreshing, suppress(OSError):  # a read-only workspace forgets its view
+            if workspace != str(self.root) or not self.snapshot or self.snapshot.problem:
+                return
+            with store.editing(Workspace(self.root)) as document:
+                if (document.view.move if document.view else "") == view.move:
+                    document.view = view
+                    self.snapshot = replace(self.snapshot, map=self.snapshot.map | {"view": asdict(view)})
 
     def refresh(self) -> None:
-        with self._reading:
+        with self._refreshing:
             try:
                 if self.snapshot is None and self.root == demo_folder():
                     self.read(demo.ensure)
-                self.snapshot = self.read(reading.snapshot)
+                self.snapshot = self.read_now(reading.snapshot)
             except FishBoneError as error:
                 self.snapshot = reading.Snapshot(problem=error.message)
 
@@ -63,7 +99,7 @@ class Office:
         """Rendered once, in a worker, which can load Folium while this process loads Gradio."""
         if not self._frame:
             with self._reading:
-                self._frame = self._frame or self.pool.apply(frame.render)
+                self._frame = self._frame or self._reader.apply(frame.render)
         return self._frame
 
     def _warm_up(self) -> None:
@@ -74,7 +110,7 @@ class Office:
     def open(self, folder: Path) -> None:
         """Switch workspace. Conversations start afresh, since what was said names the old one's layers."""
         root = folder if folder == demo_folder() else _checked(folder)
-        with self._reading:
+        with self._refreshing:
             if any(visitor.is_busy for visitor in self._visitors.values()):
                 raise FishBoneError("locked", "还有任务没有结束。请等它完成或点「停止」，再切换工作空间。")
             if root != self.root:

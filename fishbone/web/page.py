@@ -56,8 +56,9 @@ def build(office: Office) -> gr.Blocks:
                     with gr.Tab("设置", id="settings", elem_id="fb-settings") as tab:
                         preferences.build(wiring, tab)
                 with gr.Column(elem_id="fb-main"):
-                    map_view.build(wiring)
+                    frame = map_view.build(wiring)
                     bottom = inspector.build(wiring, side)
+            map_view.connect(wiring, frame, side, bottom)
             picker.build(wiring, workspace, bottom)
         wiring.on([blocks.load], _arrive)
         wiring.finish()

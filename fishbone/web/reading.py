@@ -1,24 +1,23 @@
-"""What the page asks of a worker, besides running tools. Each function takes the workspace's folder first."""
+"""What the page asks of a worker about the workspace and its tables. Each function takes the folder first."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from fishbone.data import locks
+import numpy as np
+
+from fishbone.data import glimpse
 from fishbone.data.items import LAYER_KINDS
-from fishbone.data.layer import Layer, open_layer
+from fishbone.data.layer import Layer
 from fishbone.data.workspace import Workspace
-from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
-from fishbone.maps import old_drawing, scene, store
-from fishbone.result import jsonable
+from fishbone.maps import scene, selection, store
+from fishbone.maps.located import Located, locate
 from fishbone.session import Session
 from fishbone.web.markup import is_shape_size
 
-FIRST_ROWS = 100
+PAGE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -27,89 +26,105 @@ class Snapshot:
 
     items: list[dict[str, Any]] = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
-    map_layers: list[dict[str, Any]] = field(default_factory=list)
+    map: dict[str, Any] = field(default_factory=lambda: scene.BLANK)
     problem: str = ""
 
     @property
     def layers(self) -> list[dict[str, Any]]:
         return [item for item in self.items if item["kind"] in LAYER_KINDS and not item.get("problem")]
 
+    @property
+    def map_layers(self) -> list[dict[str, Any]]:
+        return [layer for layer in self.map["layers"] if not layer["missing"]]
+
     @cached_property
     def outline(self) -> str:
         """Differs when a layer or a field comes or goes."""
-        return str(hash(str([(item["path"], item["geometry"], item["fields"]) for item in self.items])))
+        shown = [(layer["name"], scene.state(layer)) for layer in self.map_layers]
+        return str(hash(str([shown, [(item["path"], item["geometry"], item["fields"]) for item in self.items]])))
+
+
+@dataclass(frozen=True)
+class TableQuery:
+    """Which rows the attribute table shows."""
+
+    source: str
+    on_map: str = ""  # the map layer whose selection and filter it shares
+    page: int = 0
+    sort: str = ""
+    is_descending: bool = False
+    only_selected: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
-    """A layer's fields and first rows."""
-
-    source: str
+    query: TableQuery
     name: str
-    count: int
     has_shapes: bool
     fields: tuple[Field, ...]
-    rows: dict[int, list[Any]]  # by row id
+    rows: dict[int, list[Any]]  # of this page, by row id
+    count: int  # on all pages
+    total: int
+    where: str
+    selected: int | None  # how many in all
+    marked: frozenset[int]  # the selected ids on this page
 
 
 def snapshot(root: Path) -> Snapshot:
     session = Session(root)
-    return Snapshot(
-        session.overview()["items"],
-        session.history(),
-        [one | {"color": "#2f7ed8"} for one in scene.describe(Workspace(root))["layers"] if not one["missing"]],
+    return Snapshot(session.overview()["items"], session.history(), map_scene(root))
+
+
+def map_scene(root: Path) -> dict[str, Any]:
+    return scene.describe(Workspace(root))
+
+
+def table(root: Path, query: TableQuery) -> Table:
+    workspace = Workspace(root)
+    item = workspace.find(query.source, LAYER_KINDS)
+    data = locate(item)
+    showing = [layer for layer in store.load(workspace).layers[::-1] if layer.source == item.ref]
+    shown = min(showing, key=lambda layer: layer.name != query.on_map, default=None)
+    selected = selection.ids_of(item, shown.selection) if shown else None
+    fields = shown_fields(data.layer)
+    query = replace(
+        query,
+        on_map=shown.name if shown else "",
+        sort=query.sort if any(field.name == query.sort for field in fields) else "",
+        only_selected=query.only_selected and selected is not None,
+    )
+    is_listed = data.matching(shown.where) if shown and shown.where else np.ones(len(data.ids), bool)
+    if query.only_selected and selected is not None:
+        is_listed = is_listed & np.isin(data.ids, selected)
+    order = _order(data, query.sort, query.is_descending)
+    listed = data.ids[order[is_listed[order]]]
+    query = replace(query, page=max(0, min(query.page, (len(listed) - 1) // PAGE_ROWS)))
+    ids = listed[query.page * PAGE_ROWS :][:PAGE_ROWS]
+    return Table(
+        query,
+        query.on_map or item.name,
+        data.layer.geometry != "none",
+        fields,
+        dict(zip(ids.tolist(), glimpse.rows(data.layer, ids, [field.name for field in fields]), strict=True)),
+        len(listed),
+        len(data.ids),
+        shown.where if shown else "",
+        None if selected is None else len(selected),
+        frozenset(() if selected is None else ids[np.isin(ids, selected)].tolist()),
     )
 
 
-def shapes(root: Path, source: str, ids: Sequence[int] | None = None) -> str:
-    return old_drawing.draw(_open(root, source), ids)
+def shown_fields(layer: Layer) -> tuple[Field, ...]:
+    return tuple(sorted((one for one in layer.fields if one.type != "OID"), key=lambda one: is_shape_size(one.name)))
 
 
-def attributes(root: Path, source: str, row_id: int) -> str:
-    """JSON pairs of one row's field labels and values."""
-    layer = _open(root, source)
-    features = layer.read(_field_names(layer), shapes=False, ids=[row_id])
-    labels = [field.alias or field.name for field in features.fields]
-    return json.dumps([pair for row in _rows(features).values() for pair in zip(labels, row, strict=True)])
-
-
-def table(root: Path, source: str) -> Table:
-    layer = _open(root, source)
-    features = layer.read(_field_names(layer), shapes=False, limit=FIRST_ROWS)
-    return Table(source, layer.name, layer.count, layer.geometry != "none", features.fields, _rows(features))
-
-
-def show(root: Path, sources: Sequence[str]) -> None:
-    """Put on the map those of these layers that have shapes."""
-    workspace = Workspace(root)
-    for item in (workspace.at(workspace.split(source)) for source in sources):
-        if item and item.kind in LAYER_KINDS and (geometry := open_layer(item).geometry) != "none":
-            on_map = next((layer.name for layer in store.load(workspace).layers if layer.source == item.ref), None)
-            store.show(workspace, item, geometry, on_map)
-
-
-def set_visible(root: Path, name: str, visible: bool) -> None:
-    with store.editing(Workspace(root)) as opened:
-        for layer in opened.layers:
-            if layer.name == name:
-                layer.visible = visible
-
-
-def remove(root: Path, name: str) -> None:
-    with store.editing(Workspace(root)) as opened:
-        opened.layers = [layer for layer in opened.layers if layer.name != name]
-
-
-def _open(root: Path, source: str) -> Layer:
-    item = Workspace(root).find(source, LAYER_KINDS)
-    locks.check(item, "read")
-    return open_layer(item)
-
-
-def _field_names(layer: Layer) -> list[str]:
-    return sorted((field.name for field in layer.fields if field.type != "OID"), key=is_shape_size)
-
-
-def _rows(features: Features) -> dict[int, list[Any]]:
-    columns = [jsonable(list(features.table[field.name].array)) for field in features.fields]
-    return {int(number): [column[at] for column in columns] for at, number in enumerate(features.table.index)}
+@lru_cache(maxsize=1)
+def _order(data: Located, name: str, is_descending: bool) -> np.ndarray:
+    """Positions, with nulls last in either direction. Chinese goes by GB 18030: pinyin, for usual characters."""
+    if not name:
+        return np.arange(len(data.ids))[:: -1 if is_descending else 1]
+    numbers, distinct = data.column(name).factorize()
+    if distinct.dtype == "str":
+        distinct = distinct.map(lambda text: text.encode("gb18030", "replace"))
+    ranks = np.argsort(distinct.argsort()) * (-1 if is_descending else 1)
+    return np.argsort(np.append(ranks, len(ranks))[numbers], kind="stable")

@@ -12,7 +12,8 @@ from fishbone.agent import Conversation, ask, profiles
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
-from fishbone.web import reading
+from fishbone.tools import TOOLS, find_tool
+from fishbone.web import map_reading, reading
 from fishbone.web.transcript import Step, Transcript
 from fishbone.worker import RemoteSession
 
@@ -25,11 +26,10 @@ _POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Mark:
-    """Layers, or some rows of one, to bring into view. The map acts once on each token."""
+    """Layers, or some rows of one, to draw attention to. The page acts once on each token."""
 
     sources: Sequence[str]
     ids: Sequence[int] = ()
-    always: bool = False  # zoom even if they are in view already
     token: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
@@ -44,8 +44,8 @@ class Visitor:
     def reset(self) -> None:
         self.clear_conversation()
         self.table: reading.Table | None = None
-        self.focus: Mark | None = None
-        self.highlight: Mark | None = None
+        self.fresh: Mark | None = None  # what was last written or shown
+        self.highlight: Mark | None = None  # the rows that await approval
 
     def clear_conversation(self) -> None:
         self.transcript = Transcript()
@@ -81,18 +81,37 @@ class Visitor:
             raise _busy()
 
     def show(self, sources: Sequence[str], *, zoom: bool = False) -> None:
-        """Put layers on the map and bring them into view."""
+        """Put layers on the map. The view moves if asked to, or if they would not be noticed in it."""
         try:
-            self.office.read(reading.show, sources)
+            self.office.read_now(map_reading.show, sources, zoom)
         finally:
             self.refresh()
-        self.focus = Mark(sources, always=zoom)
+        self.fresh = Mark(sources)
+
+    def use_map(self, tool: str, args: dict[str, Any]) -> None:
+        """Run a map tool for a button, outside the conversation and even while a job runs."""
+        if find_tool(tool).effect != "map":
+            raise FishBoneError("bad_argument", "地图上的按钮不能改动数据。")
+        try:
+            self.office.read_now(map_reading.run, tool, args)
+        finally:
+            self.refresh_map()
+
+    def open_table(self, query: reading.TableQuery) -> None:
+        self.table = self.office.read_now(reading.table, query)
 
     def refresh(self) -> None:
         self.office.refresh()
+        self._refresh_table()
+
+    def refresh_map(self) -> None:
+        self.office.refresh_map()
+        self._refresh_table()
+
+    def _refresh_table(self) -> None:
         if self.table:
             try:
-                self.table = self.office.read(reading.table, self.table.source)
+                self.open_table(self.table.query)
             except FishBoneError:
                 self.table = None
 
@@ -109,8 +128,6 @@ class Visitor:
         try:
             if office.snapshot is None:
                 office.refresh()
-            with office.pool.worker(), office.pool.worker():
-                pass  # a second worker warms up, to draw the map while the first computes or waits for an answer
             session = RemoteSession(office.pool, office.root, self._approve, engine=office.engine, stop=self._stop)
             for event in events(session):
                 self.transcript.take(event)
@@ -123,19 +140,16 @@ class Visitor:
             self._running.release()
 
     def _show_result(self, result: dict[str, Any]) -> None:
-        before = self._on_map()
         outputs = [output["path"] for output in result["outputs"]]
-        if outputs:
-            self.highlight = None  # row ids may have changed
-            with suppress(FishBoneError):  # the step has succeeded, and the inspector says what cannot be read
+        with suppress(FishBoneError):  # the step is over, and the inspector says what cannot be read
+            if outputs and result["tool"] == "draw_shape":
+                self.office.read_now(map_reading.show_drawn, outputs[0], result["data"]["shape"])
+            if outputs:
                 self.show(outputs)
-            return
-        self.refresh()
-        if added := self._on_map() - before:
-            self.focus = Mark(sorted(added))
-
-    def _on_map(self) -> set[str]:
-        return {layer["source"] for layer in self.office.snapshot.map_layers} if self.office.snapshot else set()
+            elif result["ok"] and TOOLS[result["tool"]].effect == "map":
+                self.refresh_map()
+            else:
+                self.refresh()
 
     def _approve(self, preview: dict[str, Any]) -> bool:
         """Wait for this browser's answer. Stop, or no page left to ask, is a no."""

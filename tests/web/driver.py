@@ -9,6 +9,7 @@ with Server(folder, home, {"OLLAMA_BASE_URL": url}) as server, chromium() as bro
     page.screenshot("page.png")
 """
 
+import io
 import os
 import re
 import shutil
@@ -18,12 +19,14 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from fishbone.tools import TOOLS
 
 PROJECT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+GROUND = (0xF3, 0xF5, 0xF2)  # the map where nothing is drawn
 PATIENCE = 60  # seconds; generous, since tests share the machine
 _SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "FISHBONE_", "ARCGIS_")
 expect.set_options(timeout=PATIENCE * 1000)
@@ -215,25 +218,54 @@ class Page:
     def drawn(self):
         """How many features each layer has on the map, by name."""
         expect(self.map.locator(".layers li.loading")).to_have_count(0)
+        self.on_map("(map) => map.settled()")
         rows = self.map.locator(".layers li[data-name]").all()
-        return {row.get_attribute("data-name"): int(row.get_attribute("data-drawn")) for row in rows}
+        return {row.get_attribute("data-name"): int(row.get_attribute("data-drawn") or 0) for row in rows}
 
     def on_map(self, script, argument=None):
         """Evaluate `script(map, argument)` with Leaflet's map."""
         return self.map.locator("body").evaluate(f"(_, argument) => ({script})(liveMap, argument)", argument)
 
-    def is_painted(self, lon, lat):
-        """Whether any layer has drawn at this place."""
-        script = """async (map, [lon, lat]) => {
-            await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
-            const {x, y} = map.latLngToContainerPoint([lat, lon]);
-            return [...document.querySelectorAll("canvas")].some((canvas) => {
-                const box = canvas.getBoundingClientRect();
-                return canvas.getContext("2d").getImageData(x - box.left, y - box.top, 1, 1).data[3] > 0;
-            });
-        }"""
-        return self.on_map(script, [lon, lat])
+    def color_at(self, lon, lat):
+        """Red, green and blue of the screen at this place."""
+        self.drawn()
+        x, y = self.point(lon, lat)
+        shot = self.tab.screenshot(clip={"x": int(x), "y": int(y), "width": 1, "height": 1})
+        return Image.open(io.BytesIO(shot)).convert("RGB").getpixel((0, 0))
 
-    def click_map(self, lon, lat):
-        point = self.on_map("(map, [lon, lat]) => ({...map.latLngToContainerPoint([lat, lon])})", [lon, lat])
-        self.map.locator(".leaflet-container").click(position=point)
+    def is_painted(self, lon, lat):
+        return self.color_at(lon, lat) != GROUND
+
+    def point(self, lon, lat):
+        """Where this place is in the window."""
+        inside = self.on_map("(map, [lon, lat]) => ({...map.latLngToContainerPoint([lat, lon])})", [lon, lat])
+        frame = self.tab.locator("#fb-map iframe").bounding_box()
+        return frame["x"] + inside["x"], frame["y"] + inside["y"]
+
+    def click_map(self, lon, lat, **options):
+        self.tab.mouse.click(*self.point(lon, lat), **options)
+
+    def drag_map(self, *places):
+        self.tab.mouse.move(*self.point(*places[0]))
+        self.tab.mouse.down()
+        for place in places[1:]:
+            self.tab.mouse.move(*self.point(*place), steps=4)
+        self.tab.mouse.up()
+
+    def menu(self, title):
+        """Open a menu of the map's toolbar."""
+        self.map.locator(".toolbar summary", has_text=title).click()
+        return self.map.locator(".toolbar details[open]")
+
+    def look_at(self, lon, lat, zoom):
+        self.on_map("(map, [lon, lat, zoom]) => { map.setView([lat, lon], zoom, {animate: false}) }", [lon, lat, zoom])
+        self.drawn()
+
+    def extent(self):
+        self.drawn()
+        return self.on_map("(map) => map.getBounds().toBBoxString().split(',').map(Number)")
+
+    def labels(self):
+        """The labels on screen, as `text` and `corners`."""
+        self.drawn()
+        return self.on_map("(map) => map.labelSheet.placed")

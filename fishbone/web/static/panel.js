@@ -2,7 +2,7 @@
 const act = (event) => {
   const target = event.target.closest("[data-act]");
   // The second half of a double click might land on the next question's button.
-  if (target && event.detail < 2 && element.contains(target)) trigger("click", { ...target.dataset });
+  if (target && event.detail < (target.closest("#fb-table .fb-bar") ? Infinity : 2) && !event.target.closest("a") && element.contains(target)) trigger("click", { ...target.dataset });
 };
 element.addEventListener("click", act);
 element.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("tr") && act(event));
@@ -35,7 +35,13 @@ function showFresh() {
 }
 new ResizeObserver(showFresh).observe(element);
 
+// A redrawn table stays scrolled as it was; another page of it starts at the top.
+let kept = {};
+element.addEventListener("scroll", ({ target }) => target.dataset?.keep && (kept = { key: target.dataset.keep, x: target.scrollLeft, y: target.scrollTop }), true);
+
 watch("value", () => {
+  const table = element.querySelector("[data-keep]");
+  table?.scrollTo(kept.x ?? 0, table.dataset.keep === kept.key ? kept.y : 0);
   showFresh();
   for (const details of element.querySelectorAll("details")) details.open = opened.has(details.dataset.key);
   isAtEnd ||= log()?.dataset.follow !== started;
