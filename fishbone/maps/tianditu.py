@@ -80,18 +80,6 @@ def number(value: object) -> float | None:
 
 
 def position(*pair: object) -> tuple[float, float] | None:
-    """Longitude and latitude, if the pair is such. The service writes an unknown position as 0, 0."""
+    """Longitude and latitude, if the pair is such. A zero is taken to mean unknown."""
     lon, lat = map(number, pair) if len(pair) == 2 else (None, None)
     return (lon, lat) if lon and lat and abs(lon) <= 180 and abs(lat) <= 90 else None
-
-
-BASE_MAPS = {"矢量": ("vec", "cva"), "影像": ("img", "cia")}
-MAX_ZOOM = 18
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("Tiles", "media_type"):
-        raise AttributeError(name)
-    from fishbone.maps import basemaps
-
-    return getattr(basemaps, name)
