@@ -7,10 +7,10 @@ import numpy as np
 import shapely
 
 from fishbone.errors import FishBoneError
-from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.derived import collected, from_groups, from_rows, warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+from fishbone.geo.guards.tables import warn_copied_values
 from fishbone.geo.noding import linework, points_of
 from fishbone.geo.plane import Plane
 from fishbone.geo.shapes import XY_TOLERANCE, gather, is_blank, is_polygon, union_by_group
@@ -97,7 +97,7 @@ def to_outlines(features: Features) -> Features:
 def to_single_parts(features: Features) -> Features:
     parts, rows = single_parts(features.shapes)
     if len(np.unique(rows)) < len(rows):
-        warn_stale_measures(features)
+        warn_copied_values(features)
     shapeless = np.setdiff1d(np.arange(len(features)), rows)
     parts, rows = np.append(parts, np.full(len(shapeless), None)), np.append(rows, shapeless)
     order = np.argsort(rows, kind="stable")

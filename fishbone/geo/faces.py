@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.crs import align
 from fishbone.geo.derived import from_groups, from_rows, warn_rows
 from fishbone.geo.features import Features
+from fishbone.geo.guards.tables import warn_copied_values
 from fishbone.geo.noding import least, linework, noded
 from fishbone.geo.plane import Plane
 from fishbone.geo.shapes import XY_TOLERANCE, gather, is_blank, meeting_pairs, tolerance, union_by_group
@@ -113,6 +113,6 @@ def cut(features: Features, overlay: Features) -> tuple[Features, int]:
     kept = np.union1d(whole, np.flatnonzero(~is_blank(rest)))
     rows, shapes = np.r_[owners[cut_parts], kept], np.r_[np.array(made, dtype=object), rest[kept]]
     if len(was_cut):
-        warn_stale_measures(features)
+        warn_copied_values(features)
     order = np.argsort(rows, kind="stable")
     return from_rows(features, rows[order], shapes[order], "polygon"), len(was_cut)

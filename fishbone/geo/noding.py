@@ -13,8 +13,9 @@ def linework(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     parts, owners = single_parts(shapes)
     solid = shapely.get_dimensions(parts) == 2
     parts[solid] = shapely.boundary(parts[solid])
-    lines, part = single_parts(np.where(shapely.get_dimensions(parts) == 1, parts, None))
-    return lines, owners[part]
+    is_line = shapely.get_dimensions(parts) == 1
+    lines, part = single_parts(parts[is_line])
+    return lines, owners[is_line][part]
 
 
 def points_of(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,6 +63,10 @@ def _misses(tips: np.ndarray, pieces: np.ndarray, reach: float) -> tuple[np.ndar
     What is tied within a few times `reach` needs no link, which would only cut a corner.
     """
     tip, piece = shapely.STRtree(shapely.linestrings(pieces)).query(shapely.points(tips), "dwithin", NEARBY * reach)
+    gap = np.linalg.norm(feet(tips[tip], pieces[piece])[0] - tips[tip], axis=1)
+    is_near = (gap <= reach + reach / 1e6) & (pieces[piece] != tips[tip, None]).any(axis=2).all(axis=1)
+    if not is_near.any():
+        return tip[:0], piece[:0]
     nodes, node = numbered(np.r_[pieces.reshape(-1, 2), tips])
     ends = node[: 2 * len(pieces)].reshape(-1, 2)[piece]
     pair, end = np.nonzero(np.linalg.norm(nodes[ends] - tips[tip, None], axis=2) <= NEARBY * reach)
@@ -69,8 +74,7 @@ def _misses(tips: np.ndarray, pieces: np.ndarray, reach: float) -> tuple[np.ndar
     joint = len(tip) + np.unique(keys, return_inverse=True)[1]
     tied = components(pair, joint[len(tips) :], joint.max() + 1)
 
-    gap = np.linalg.norm(feet(tips[tip], pieces[piece])[0] - tips[tip], axis=1)
-    missed = np.flatnonzero((tied[: len(tip)] != tied[joint[tip]]) & (gap <= reach + reach / 1e6))
+    missed = np.flatnonzero((tied[: len(tip)] != tied[joint[tip]]) & is_near)
     best = missed[least(tied[missed], gap[missed])]
     return tip[best], piece[best]
 

@@ -33,7 +33,7 @@ class Plane:
         to_lonlat(features, *shapely.get_coordinates(features.shapes, return_index=True))  # refuses stray coordinates
         self._centres = np.column_stack(self._unproject(*((bounds[:, :2] + bounds[:, 2:]) / 2).T))
         corners = [self._unproject(*bounds[:, corner].T) for corner in ([0, 1], [0, 3], [2, 1], [2, 3])]
-        reach = np.nanmax([self._geod.inv(*self._centres.T, *corner)[2] for corner in corners])
+        reach = np.nanmax([self._geod.inv(self._centres[:, 0], self._centres[:, 1], *corner)[2] for corner in corners])
         if reach > USABLE_WITHIN and not each:
             raise FishBoneError(
                 "too_large", f"「{features.name}」的范围超过一万公里，无法放在一个平面上计算。请先裁出要用的部分。"
@@ -48,7 +48,8 @@ class Plane:
         shapes = with_short_edges(shapes, LONGEST_EDGE / self._unit) if keep_course else shapes
 
         def move(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            azimuth, _, radius = self._geod.inv(*self._centre_of_points(shapes), *self._unproject(x, y))
+            lon, lat = self._centre_of_points(shapes)
+            azimuth, _, radius = self._geod.inv(lon, lat, *self._unproject(x, y))
             return radius * np.sin(np.radians(azimuth)), radius * np.cos(np.radians(azimuth))
 
         return moved(shapes, move)
@@ -76,5 +77,5 @@ class Plane:
         return np.repeat(centres, shapely.get_num_coordinates(shapes), axis=0).T
 
     def _lonlat(self, centres: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        lon, lat, _ = self._geod.fwd(*centres, np.degrees(np.arctan2(x, y)), np.hypot(x, y))
+        lon, lat, _ = self._geod.fwd(centres[0], centres[1], np.degrees(np.arctan2(x, y)), np.hypot(x, y))
         return lon + 360 * np.round((centres[0] - lon) / 360), lat  # stay in one piece across 180°

@@ -1,7 +1,7 @@
 """How far one gets from some places: the roads that are reached, and the ground beside them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -99,7 +99,8 @@ def along_roads(places: Features, features: Features, limits: Limits, tolerance:
             for door in tracked(net.doors.tolist(), "正在检查路网")
         ]
 
-    roads = connect(features, shapely.force_2d(align(places, features).shapes[rows]), tolerance, lengths_reached)
+    features = align(features, places)
+    roads = connect(features, shapely.force_2d(places.shapes[rows]), tolerance, lengths_reached)
     warn_far_off(roads, names)
     _warn_cut_off(roads, names, farthest)
 
@@ -123,13 +124,13 @@ def along_roads(places: Features, features: Features, limits: Limits, tolerance:
     row, limit, shapes, metres = _columns(areas, 4)
     added = [*_limit_columns(limits, limit), (Field("路长_米", "DOUBLE"), metres)]
     shapes = repaired(roads.plane.restore(shapes))
-    polygons = replace(from_rows(places, row.astype(int), shapes, "polygon", added), crs=features.crs)
+    polygons = from_rows(places, row.astype(int), shapes, "polygon", added)
 
     row, limit, shapes, metres, used = _columns(stretches, 5)
     added = [id_column("起点_FID", places, row.astype(int)), *_limit_columns(limits, limit)]
     added.append((Field("路长_米", "DOUBLE"), metres))
-    lines = from_rows(features, used.astype(int), roads.plane.restore(shapes), "line", added)
-    return Reach(polygons, lines, _covered(roads, left), roads.plane.label, roads.tolerance)
+    reached = from_rows(features, used.astype(int), roads.plane.restore(shapes), "line", added)
+    return Reach(polygons, reached, _covered(roads, left), roads.plane.label, roads.tolerance)
 
 
 def _columns(records: list[tuple], count: int) -> np.ndarray:

@@ -58,7 +58,7 @@ class Roads:
         self.metres = self.plane.metres(*self.nodes[self.edges.T])
         both_ways = np.r_[self.edges, self.edges[:, ::-1]]
         self._graph = csr_array((np.tile(self.metres, 2), tuple(both_ways.T)), (len(self.nodes),) * 2)
-        self.island = components(*self.edges.T, len(self.nodes))
+        self.island = components(self.edges[:, 0], self.edges[:, 1], len(self.nodes))
         self.island_count = int(self.island.max()) + 1
 
     @cached_property

@@ -42,7 +42,7 @@ def matches(layers: Mapping[str, Features], name: str) -> list[Match]:
                         whole[ref, row] = str(value)
                     elif len(wanted) > 1 and not wanted.isdigit() and part.search(text):
                         partial[ref, row] = str(value)
-    return [(ref, row, value) for (ref, row), value in (whole or partial).items()]
+    return [(ref, int(row), value) for (ref, row), value in (whole or partial).items()]
 
 
 def some_names(layer: Features) -> str:

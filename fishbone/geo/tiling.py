@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from fishbone.errors import FishBoneError
+from fishbone.errors import Code, FishBoneError
 from fishbone.geo.crs import align
 from fishbone.geo.derived import from_rows, warn_rows
 from fishbone.geo.features import Features
@@ -47,7 +47,7 @@ def _touching(cells: np.ndarray, shapes: np.ndarray) -> np.ndarray:
 def fishnet(features: Features, size: list[float], *, touching: bool = False) -> Grid:
     """Cells of a width and height in metres, from the south-west corner of the layer until it is covered."""
     if len(size) > 2 or not all(SIZES[0] <= side <= SIZES[1] for side in size):
-        code = "too_large" if len(size) <= 2 and min(size) > 0 else "bad_argument"
+        code: Code = "too_large" if len(size) <= 2 and min(size) > 0 else "bad_argument"
         raise FishBoneError(code, "网格边长须在 1 厘米到 1000 公里之间。请写一个边长，或宽和高两个，如 500米。")
     if is_blank(features.shapes).all():
         raise FishBoneError("bad_argument", f"「{features.name}」没有图形，定不出网格的范围。请换一个图层。")

@@ -12,7 +12,7 @@ from fishbone.geo.units import parse_distance
 from fishbone.toolkit.names import LayerName, Scope
 from fishbone.toolkit.values import Kind
 
-_MINUTES = {"": 1, "分": 1, "分钟": 1, "min": 1, "minute": 1, "minutes": 1}
+_MINUTES: dict[str, float] = {"": 1, "分": 1, "分钟": 1, "min": 1, "minute": 1, "minutes": 1}
 _MINUTES |= {"时": 60, "小时": 60, "个小时": 60, "h": 60, "hour": 60, "hours": 60, "秒": 1 / 60, "s": 1 / 60}
 _TIME_UNIT = "|".join(sorted(_MINUTES, key=len, reverse=True))
 MAX_MINUTES = 1440

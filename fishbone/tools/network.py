@@ -7,16 +7,19 @@ import numpy as np
 
 from fishbone.data.changes import WriteLayer
 from fishbone.data.changes.several import Several
+from fishbone.data.layer import Layer
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo import reach, routes
-from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.convert import inside_points
+from fishbone.geo.crs import check_crs
 from fishbone.geo.features import Features
+from fishbone.geo.guards.tables import warn_copied_values
+from fishbone.geo.shapes import make_usable
 from fishbone.geo.spots import find_point
 from fishbone.geo.where import Filter
 from fishbone.survey.area import single_parts
-from fishbone.toolkit import Choice, Distance, Outcome, Output, Shapes, Text, Where, tool
+from fishbone.toolkit import Choice, Distance, LayerName, Outcome, Output, Shapes, Text, Where, tool
 from fishbone.toolkit.spots import POINTS, Spot, SpotName
 from fishbone.toolkit.travel import Minutes, RoadLayer, Speed
 from fishbone.tools.common import number, saved
@@ -36,9 +39,11 @@ def _rules(tolerance: float) -> str:
     return f"道路相交处和 {number(tolerance)} 米以内的缺口都算相通，不考虑单行和立交。"
 
 
-def _origins(layer: Features, start: str | None, where: Filter | None) -> tuple[Features, str]:
+def _origins(source: Layer, start: str | None, where: Filter | None) -> tuple[Features, str]:
     """The chosen rows as single points, and what to call them."""
-    layer = layer.take(where.mask(layer)) if where else layer
+    layer = source.read(where=where)
+    check_crs(layer)
+    layer = make_usable(layer)
     called = f"「{layer.name}」的 {len(layer)} 个{'面的内部点' if layer.geometry == 'polygon' else '点'}"
     if start:
         _, row, name = find_point({layer.name: layer}, start)
@@ -72,7 +77,7 @@ def _limits(
     aliases="Service_Area",
 )
 def service_area(
-    layer: Annotated[Features, Shapes("出发点图层", geometry=(*POINTS, "polygon"))],
+    layer: Annotated[Layer, LayerName("出发点图层", geometry=(*POINTS, "polygon"))],
     minutes: Annotated[list[float], Minutes("分钟", hint="可以写几档，如 5;10;15", many=True)] = "10",  # type: ignore[assignment]
     mode: Annotated[str, _MODE] = "walk",
     speed: Annotated[float | None, Speed("速度", hint="每分钟多少米，或如 5公里/小时")] = None,
@@ -111,7 +116,7 @@ def service_area(
     outcome = saved(found.areas, output, note, if_empty="没有出发点，或它们离路太远", method="network", **figures)
     if roads_output is None:
         return outcome
-    warn_stale_measures(roads)
+    warn_copied_values(roads)
     lines = saved(found.roads, roads_output, if_empty="没有出发点，或它们离路太远")
     both = Several([WriteLayer(output, found.areas), WriteLayer(roads_output, found.roads)])
     return replace(outcome, message=outcome.message + lines.message, change=both)

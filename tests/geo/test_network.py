@@ -22,7 +22,7 @@ def route(roads, start, end, tolerance=None, crs=4527):
 
 
 def reached(roads, starts, *metres, crs=4527):
-    return reach.along_roads(layer(shapely.points(starts)), in_crs(roads, crs), dict.fromkeys(metres, 1), None)
+    return reach.along_roads(in_crs(layer(shapely.points(starts)), crs), roads, dict.fromkeys(metres, 1), None)
 
 
 @SYSTEMS

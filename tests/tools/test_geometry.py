@@ -1,5 +1,7 @@
 """Every geometry and network tool over awkward layers, and the arguments that are refused."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import shapely
@@ -71,9 +73,10 @@ def run(name, args, kind, variant, folder):
         "service_area": {"roads": other},
         "shortest_path": {"start": Spot(start, "甲"), "end": Spot(end, "乙")},
     }.get(name, {})
+    source = SimpleNamespace(read=lambda where: given) if name == "service_area" else given
     try:
         return tool.body(
-            given, output=Target(Workspace(folder).item_for(["果.shp"]), None), **args, **more
+            source, output=Target(Workspace(folder).item_for(["果.shp"]), None), **args, **more
         ).change.features
     except FishBoneError:
         return None

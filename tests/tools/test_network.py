@@ -50,7 +50,7 @@ def test_a_copy_of_a_point_does_not_make_its_name_ambiguous(session, tmp_path):
 
 
 def test_both_outputs_are_one_step(session, tmp_path):
-    before, args = files(tmp_path), {"layer": "门", "where": "名称 = '南门'", "roads": "路", "speed": "6公里/小时"}
+    before, args = files(tmp_path), {"layer": "门", "where": "FID = 0", "roads": "路", "speed": "6公里/小时"}
     refused(session, tmp_path, "bad_argument", "service_area", **args, output="同名", roads_output="同名")
     result = done(session, "service_area", **args, minutes="2;5", roads_output="可达")
     lines = read(tmp_path, "结果.gdb/可达")
