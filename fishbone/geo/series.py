@@ -72,9 +72,10 @@ def ranked(classes: Classes, sizes: np.ndarray, most: int, is_by_size: bool) -> 
 
 def intervals(features: Features, by: str, count: int | None) -> tuple[Features, Classes]:
     """The rows that have a number, in equal intervals. Each holds its lower limit, and the last its upper one too."""
+    features = without_nulls(features, by, features.table[by].notna().to_numpy())
     values = figures(features, np.arange(len(features)), len(features), Statistic(by, "sum"))
     known = np.isfinite(values)
-    features = without_nulls(features, by, known)
+    features = without_nulls(features, by, known)  # blank text
     edges = _edges(values[known], count)
     of_row = np.clip(np.searchsorted(edges, values[known], side="right") - 1, 0, len(edges) - 2)
     names = [f"{as_text(low)}～{as_text(high)}" for low, high in pairwise(edges.tolist())]

@@ -43,7 +43,7 @@ _MAP_OUTPUT = PictureOutput(
 )
 _SCALE = Amount("比例尺", 50, 1e8, r"^1\s*[:∶比/]", hint="1:5000 写 5000；不填则自动取整")
 _GRID = Choice("图廓坐标", {"degrees": "经纬度", "metres": "平面坐标 方里网 公里网 meters", "none": "不注 无 不要"})
-_MEASURE_WORDS = {"@面积": "@area", "@长度": "@length"}
+_MEASURE_WORDS = {"@area": "@area", "@面积": "@area", "@length": "@length", "@长度": "@length"}
 
 
 @tool(
@@ -124,7 +124,7 @@ def chart(
     """分组统计后画成柱状图、饼图、折线图或直方图，存为图片，并给出数字。"""
     from fishbone.maps.printing import charts
 
-    by = list(dict.fromkeys(_MEASURE_WORDS.get(name, name) for name in by))
+    by = list(dict.fromkeys(_MEASURE_WORDS.get(name.casefold(), name) for name in by))
     fields = [layer.field(name).name for name in by if name not in MEASURES]
     natural = {"polygon": "@area", "line": "@length"}.get(layer.geometry) if layer.crs or unit else None
     statistics = statistics or [Statistic(natural, "sum") if natural and kind != "histogram" else COUNT]

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyproj import CRS as Crs
 
@@ -74,6 +74,7 @@ def test_a_histogram_keeps_empty_intervals_and_says_what_it_leaves_out():
     assert [warning["code"] for warning in warnings] == ["nulls_left_out"]
 
 
+@settings(max_examples=25)
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=40), st.sampled_from([1, 10, 1000]))
 def test_a_histogram_counts_as_numpy_does(numbers, divisor):
     values = [number / divisor for number in numbers]

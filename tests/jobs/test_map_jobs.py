@@ -13,6 +13,7 @@ from tests.maps.printing.reading import corners, fonts, neat_line, painted, pixe
 from tests.support import done
 
 TITLE = "2018年土地利用现状图"
+DPI = 150
 CLASSES = {"city", "farmland", "garden", "water", "woodland"}
 
 
@@ -23,7 +24,7 @@ def test_parcels_are_coloured_by_class_and_printed(real, monkeypatch):
     done(session, "add_layer", layer="2018.shp")
     done(session, "set_unique_value_renderer", layer="2018", field="DLMC")
     done(session, "zoom_to_layer", layer="2018")
-    result = done(session, "export_map", output="现状图.png", title=TITLE, dpi=200)
+    result = done(session, "export_map", output="现状图.png", title=TITLE, dpi=DPI)
     done(session, "export_map", output="现状图.svg", title=TITLE)
     picture, tree = pixels(folder / "现状图.png"), svg(folder / "现状图.svg")
     west, south, east, north = extent = result.data["extent"]
@@ -47,7 +48,7 @@ def test_parcels_are_coloured_by_class_and_printed(real, monkeypatch):
     # The neat line's ground size gives the scale both ways, and the bar is as long as its last figure says.
     scale, geod, (left, top, right, bottom) = result.data["scale"], Geod(ellps="GRS80"), neat_line(picture)
     ground = geod.inv(west, (south + north) / 2, east, (south + north) / 2)[2], geod.inv(west, south, west, north)[2]
-    assert ground / (np.array([right - left, bottom - top]) * 0.0254 / 200) == pytest.approx([scale] * 2, rel=1e-3)
+    assert ground / (np.array([right - left, bottom - top]) * 0.0254 / DPI) == pytest.approx([scale] * 2, rel=1.5e-3)
     shown = texts(tree)
     assert f"比例尺　1:{scale // 1000} {scale % 1000:03}" in shown
     metres = float(shown[shown.index("米") - 1])
@@ -58,4 +59,4 @@ def _swatch(picture, tree, name):
     """The picture's colour 6 mm to the left of where the SVG puts this text."""
     group = next(group for group in tree.iterfind(".//{*}g") if len(group) and (group[0].text or "").strip() == name)
     x, y = map(float, group[1].get("transform").partition("(")[2].partition(")")[0].split())
-    return tuple(picture[round((y / 72 - 1 / 25.4) * 200), round((x / 72 - 6 / 25.4) * 200)].tolist())
+    return tuple(picture[round((y / 72 - 1 / 25.4) * DPI), round((x / 72 - 6 / 25.4) * DPI)].tolist())

@@ -11,6 +11,7 @@ from fishbone.data.workspace import Workspace
 from fishbone.maps import store
 from fishbone.maps.document import Place, View
 from fishbone.maps.printing import base
+from fishbone.maps.printing.subject import subject_of
 from tests.maps.mock_tianditu import SPENT_KEY, MockTianditu
 from tests.maps.printing.reading import corners, painted, pdf, pixel_of, pixels, svg, texts
 from tests.support import CRS, X, Y, box, codes, done, point, refused, write
@@ -112,8 +113,20 @@ def test_the_view_is_printed_unless_it_shows_nothing_or_a_layer_is_named(session
     assert printed((100, 20, 101, 21)) == (["田", "远"], ["远", "田"])
 
 
-def test_a_scale_that_cuts_the_data_warns(session, field):
-    assert codes(done(session, "export_map", output="图.svg", scale=1000)) == ["map_cut"]
+def test_a_screens_empty_sides_are_left_off_but_an_extent_that_was_asked_for_is_kept(tmp_path, field):
+    document = store.load(Workspace(tmp_path))
+    extent = (*LONLAT(X - 1000, Y - 75), *LONLAT(X + 2000, Y + 675))
+    widths = []
+    for screen in ((1600, 400), (900, 480)):
+        document.view = View(extent, screen)
+        west, _, east, _ = subject_of(Workspace(tmp_path), document).bounds
+        widths.append((east - west) * np.cos(np.radians(extent[1])))
+    assert widths == pytest.approx([1040, 3000], rel=0.01)
+
+
+def test_data_or_words_that_do_not_fit_warn(session, field):
+    result = done(session, "export_map", output="图.svg", scale=1000, note="长" * 300)
+    assert codes(result) == ["map_cut", "text_shortened"]
 
 
 def test_data_that_is_not_on_the_map_prints_without_being_added(session, tmp_path):
@@ -160,6 +173,7 @@ def test_rasters_and_very_large_layers_are_pictures_the_right_way_up(session, tm
 def test_the_base_map_lies_under_the_layers_with_its_approval_number(session, tmp_path, field, tianditu, monkeypatch):
     monkeypatch.setenv("TIANDITU_APPROVAL_NUMBER", "GS(2099)1号")
     monkeypatch.setattr(base, "MAX_TILES", 6)
+    monkeypatch.setattr(base, "_DPI", 40)
     colors, result = colors_at(session, tmp_path, [(200, 500), (200, 150)])
     assert colors == [RED, PAPER_MAP] and not result.warnings and 2 <= len(tianditu.queries) <= 12
     done(session, "export_map", output="图.svg")

@@ -1,23 +1,20 @@
 """The printed page: a title over the neat line, a panel for north, scale and legend, and notes below."""
 
-import datetime
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
-from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo.crs_names import crs_label, datum_name
+from fishbone.errors import FishBoneError, warn
 from fishbone.maps.document import Extent, Place
 from fishbone.maps.labelling import Label
 from fishbone.maps.plane import Placement, in_metres
-from fishbone.maps.printing import furniture, paper
+from fishbone.maps.printing import captions, furniture, paper
 from fishbone.maps.printing.base import draw_base_map
 from fishbone.maps.printing.frame import MM_PER_PIXEL, Frame, meet
 from fishbone.maps.printing.labels import Labeller
 from fishbone.maps.printing.layers import draw_layer, draw_shapes
 from fishbone.maps.printing.legend import Legend, Row, rows_of
-from fishbone.maps.printing.lettering import width_of, wrapped
 from fishbone.maps.printing.pen import Pen, inset
 from fishbone.maps.printing.subject import Subject, is_cut, shows
 from fishbone.maps.symbols import Symbol
@@ -26,7 +23,6 @@ from fishbone.progress import tracked
 PAGES = {"A4": (297, 210), "A3": (420, 297)}
 _MARGIN, _TITLE_BAND, _FOOT, _GUTTER = 12, 17, 12, 2.5  # millimetres
 _COMPASS = (48, 42)  # the cell of the north arrow and the scale
-_NOTE_SIZE = 2.5
 _PLACE_SYMBOLS = {
     "poi": Symbol("搜索到的地点", "#f28f2c", "#ffffff", 1.5, 10),
     "landmark": Symbol("标记的地点", "#d92d20", "#ffffff", 2, 15),
@@ -90,10 +86,11 @@ def print_map(subject: Subject, setup: Setup, format: str) -> Printed:
             pen.box(cell, 0.3)
         if frame.scale and setup.grid != "none":
             furniture.ticks(pen, frame, grid)
-        _draw_title(pen, setup.title, body)
+        captions.draw_title(pen, setup.title, body)
         _draw_compass(pen, compass, frame, subject.unplaced)
         legend.draw(pen, panel)
-        _draw_notes(pen, body, setup, _sources(placements, frame, grid, attribution))
+        sources = captions.sources(placements, frame, grid, attribution)
+        captions.draw_notes(pen, body, sources, setup.author, setup.note)
         content = paper.finished(figure, format, setup.dpi, setup.title)
     entries = [row.label for column in legend.columns for row in column if isinstance(row.look, Symbol)]
     names = list(dict.fromkeys(subject.drawings[at].layer.name for at in shown))
@@ -149,12 +146,6 @@ def _at(place: Place) -> Extent:
     return in_metres((place.lon, place.lat) * 2)
 
 
-def _draw_title(pen: Pen, title: str, body: Extent) -> None:
-    room = body[2] - body[0]
-    size = min(8.5, max(5, 0.98 * room / max(width_of(wrapped(title, 1, 1000), 1), 1)))
-    pen.text(body[0] + room / 2, body[3] + 9, wrapped(title, size, room, 2), size, halo=(paper.INK, size / 110))
-
-
 def _draw_compass(pen: Pen, cell: Extent, frame: Frame, unplaced: str) -> None:
     x, y = (cell[0] + cell[2]) / 2, (cell[1] + cell[3]) / 2
     if frame.scale is None:
@@ -172,39 +163,3 @@ def _projection(placements: list[Placement]) -> Placement:
     raise FishBoneError(
         "bad_argument", "图上的数据都不是以米为单位的投影坐标，注不了平面坐标。请改注经纬度，或先投影。"
     )
-
-
-def _sources(placements: list[Placement], frame: Frame, grid: Placement | None, attribution: str) -> list[str]:
-    systems = [one.crs for one in (grid, *placements) if one and one.crs]
-    if frame.scale is None:
-        return [f"坐标系：{placements[0].unplaced}，图形按数据自身的坐标画出"]
-    lines = [f"数据坐标系：{listing(dict.fromkeys(map(crs_label, systems)), 2)}"] if systems else []
-    latitude = furniture.degrees_text(round(frame.latitude * 60) * 60, 60, "NS")
-    drawn = f"图面：墨卡托投影，比例尺按纬度 {latitude} 计"
-    if frame.scale_error > 0.01:
-        drawn += f"，南北边缘相差达 {frame.scale_error:.0%}"
-    if grid:
-        drawn += (
-            "；图廓注记为" + ("第一个" if len(set(map(crs_label, systems))) > 1 else "数据") + "坐标系的平面坐标（米）"
-        )
-    elif any(datum_name(crs) not in ("CGCS2000", "WGS84") for crs in systems):
-        drawn += "；经纬度是近似换算，可差百米"
-    if frame.scale_error > 0.1:
-        warn("scale_varies", f"图幅跨的纬度很大，比例尺只在 {latitude} 附近准确。请不要在图上量距离和面积。")
-    return [*lines, drawn, *([f"底图：{attribution}"] if attribution else [])]
-
-
-def _draw_notes(pen: Pen, body: Extent, setup: Setup, sources: list[str]) -> None:
-    left, bottom, right, _ = body
-    today = datetime.date.today()
-    credits = [f"制图单位：{setup.author}"] if setup.author else []
-    credits = [
-        wrapped(line, _NOTE_SIZE, 80) for line in (*credits, f"制图日期：{today.year}年{today.month}月{today.day}日")
-    ]
-    room = right - left - width_of("\n".join(credits), _NOTE_SIZE) - 6
-    notes = [wrapped(line, _NOTE_SIZE, room) for line in sources]
-    if setup.note:
-        notes.append(wrapped(f"说明：{setup.note}", _NOTE_SIZE, right - left))
-    for x, align, lines in ((left, "left", notes), (right, "right", credits)):
-        for number, line in enumerate(lines):
-            pen.text(x, bottom - 3.4 - 3.7 * number, line, _NOTE_SIZE, align)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, listing, warn
@@ -58,9 +57,9 @@ def subject_of(workspace: Workspace, document: MapDocument, main: str = "") -> S
 
 def is_cut(subject: Subject, bounds: Extent) -> bool:
     """Whether data that should be on the page reaches out of these bounds."""
-    wanted, page = shapely.box(*subject.bounds), shapely.box(*bounds)
-    extents = (shapely.box(*one.extent) for one in subject.drawings if one.extent)
-    return any((extent & wanted).difference(page).area > 0 for extent in extents)
+    extents = [one.extent for one in subject.drawings if one.extent and meet(one.extent, subject.bounds)]
+    corners = np.reshape(extents, (-1, 2)).clip(subject.bounds[:2], subject.bounds[2:])
+    return bool((corners < bounds[:2]).any() or (corners > bounds[2:]).any())
 
 
 def shows(one: Drawing | RasterDrawing, bounds: Extent) -> bool:

@@ -11,7 +11,7 @@ from pyproj import Transformer
 
 def pixels(file):
     with Image.open(file) as picture:
-        return np.asarray(picture.convert("RGB")).astype(int)
+        return np.asarray(picture.convert("RGB")).astype("int16")
 
 
 def painted(picture, color, within=3):
@@ -50,7 +50,8 @@ def pdf(file):
 
 def neat_line(picture):
     """Left, top, right and bottom of the inner neat line, in pixels: the long lines next inside the outer one."""
-    dark = (picture < 150).all(axis=-1) & (np.ptp(picture, axis=-1) < 30)
+    red, green, blue = np.moveaxis(picture, -1, 0)
+    dark = (green < 150) & (abs(red - green) < 30) & (abs(blue - green) < 30)
 
     def long_lines(marks, least):
         runs = np.flatnonzero(marks.mean(axis=0) > least)
