@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 import shapely
+from pyproj import CRS
 
 from fishbone.data.formats import FORMATS
 from tests.support import X, Y, codes, done, parcels, point, read, refused, write
@@ -92,6 +93,17 @@ def test_success_is_not_reported_for_what_was_not_written(session, tmp_path, mon
         patch.setitem(FORMATS, "parquet", replace(sound, write=faulty))
         assert "撤回" in refused(session, tmp_path, "engine", "export", **args)
     assert codes(done(session, "export", **args)) == []
+
+
+def test_a_hole_or_a_crs_that_a_writer_loses_is_said(session, tmp_path, monkeypatch):
+    ref, sound = write(tmp_path, "环.shp", [box(0, 0, 9, 9) - box(1, 1, 2, 2)], 号=[1]), FORMATS["parquet"]
+
+    def faulty(path, features, placing):
+        sound.write(path, replace(features, shapes=shapely.envelope(features.shapes), crs=CRS(4548)), placing)
+
+    assert codes(done(session, "export", layer=ref, output="好.parquet")) == []
+    monkeypatch.setitem(FORMATS, "parquet", replace(sound, write=faulty))
+    assert codes(done(session, "export", layer=ref, output="坏.parquet")) == ["crs_changed", "shapes_changed"]
 
 
 def test_codes_stay_text_and_amounts_become_numbers(session, tmp_path):

@@ -10,8 +10,12 @@ import pytest
 import shapely
 from pytest import approx
 
+from fishbone.data.formats import FORMATS
+from fishbone.data.formats.fitting import fit
 from fishbone.data.layer import open_layer
 from fishbone.data.workspace import Workspace
+from fishbone.errors import collect_warnings
+from fishbone.geo.features import Features
 from tests.support import X, Y, box, codes, done, files, line, parcels, point, read, refused, write
 
 HOLED = box(0, 0, 10, 10) - box(2, 2, 4, 4)
@@ -106,6 +110,14 @@ def test_dates_and_long_integers(session, tmp_path, suffix, kept):
     assert codes(done(session, "export", layer=ref, output=f"出.{suffix}")) == ["stored_as_text"] * (not kept)
     table = opened(tmp_path, f"出.{suffix}").table
     assert (table["日期"].iloc[0], int(table["码"].iloc[0])) == (moment if kept else "2024-01-31 08:30:00", code)
+
+
+def test_measures_are_dropped_with_a_warning_and_heights_stay():
+    shapes = shapely.from_wkt(["POINT ZM (1 2 3 4)", "POINT M (1 2 4)"])
+    with collect_warnings() as warnings:
+        fitted = fit(Features.build("桩", {}, shapes, "point"), FORMATS["parquet"])
+    assert list(shapely.to_wkt(fitted.shapes)) == ["POINT Z (1 2 3)", "POINT (1 2)"]
+    assert [warning["code"] for warning in warnings] == ["m_dropped"]
 
 
 def test_files_of_other_programs(session, tmp_path):

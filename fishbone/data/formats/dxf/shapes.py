@@ -29,9 +29,9 @@ def shape_of(entity: Any, stays_a_line: bool = False) -> shapely.Geometry | None
         return _filled(entity)
     if (points := _path(entity)) is None:
         return None
-    is_closed = len(points) > 3 and np.allclose(points[0, :2], points[-1, :2], rtol=0, atol=1e-7)
+    is_closed = len(points) > 3 and math.dist(points[0, :2], points[-1, :2]) < 1e-7
     if is_closed and not stays_a_line:
-        return shapely.Polygon(points[:-1])
+        return shapely.polygons(points[:-1])
     return shapely.linestrings(points)
 
 
@@ -40,7 +40,9 @@ def _path(entity: Any) -> np.ndarray | None:
     if kind == "LINE":
         return finite([dxf.start.xyz, dxf.end.xyz])
     if kind == "LWPOLYLINE":
-        return _to_world(entity.ocs(), _bulged(entity.get_points("xyb"), entity.closed), dxf.elevation)
+        return _to_world(
+            entity.ocs(), _bulged(entity.lwpoints.values[:, [0, 1, 4]].tolist(), entity.closed), dxf.elevation
+        )
     if kind == "POLYLINE" and (entity.is_2d_polyline or entity.is_3d_polyline):
         # A smoothed polyline also holds the frame that it was smoothed from.
         vertices = [one.dxf for one in entity.vertices if not one.dxf.flags & one.SPLINE_FRAME_CONTROL_POINT]
@@ -80,6 +82,8 @@ def _bulged(vertices: Sequence[Sequence[float]], is_closed: bool) -> np.ndarray:
     """Points as complex numbers. A vertex's bulge is the tangent of a quarter of the arc that starts at it."""
     x, y, bulges = finite([*vertices, *vertices[: int(is_closed)]]).T
     points = x + 1j * y
+    if not bulges.any():
+        return points
     pieces: list[Any] = np.split(points, bent := np.flatnonzero(np.abs(bulges[:-1]) > 1e-8) + 1)
     for number, end in enumerate(bent):
         bulge, chord = bulges[end - 1], points[end] - points[end - 1]

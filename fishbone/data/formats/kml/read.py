@@ -161,7 +161,8 @@ def _shape(node: Element) -> shapely.Geometry:
         shell, *more = [_points(ring) for ring in node.iterfind("outerBoundaryIs/LinearRing")]
         if more:
             raise ValueError("several outer rings")
-        return shapely.Polygon(shell, [_points(ring) for ring in node.iterfind("innerBoundaryIs/LinearRing")])
+        holes = [shapely.linearrings(_points(ring)) for ring in node.iterfind("innerBoundaryIs/LinearRing")]
+        return shapely.polygons(shell, holes or None)
     if node.tag == "Track":
         return shapely.linestrings(finite([[*(one.text or "").split(), 0][:3] for one in node.iter("coord")]))
     if node.tag == "Model":
