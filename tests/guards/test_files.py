@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from fishbone.data.formats import FORMATS
-from tests.support import X, Y, codes, done, parcels, point, read, refused, write
+from tests.support import X, Y, box, codes, done, parcels, point, read, refused, write
 
 
 def test_an_unnamed_layer_in_a_container(session, tmp_path):
