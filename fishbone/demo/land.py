@@ -10,7 +10,7 @@ from shapely import LineString, Polygon
 GRID = 0.01  # every vertex is on this grid, so shapes that meet still meet once stored
 REACH = 3400  # a line this far each way from the centre crosses the whole town
 
-_RIVER_BENDS = (
+RIVER_BENDS = (
     (-3400, 1500), (-2500, 1750), (-1900, 950), (-1250, 1050), (-800, 650), (-650, -50),
     (-50, -450), (650, -200), (1150, -550), (1350, -1350), (2100, -1150), (2600, -1700), (3400, -1900),
 )  # fmt: skip
@@ -29,7 +29,7 @@ def shape_land() -> Land:
     waves = ((2, 130, 2.0), (3, 170, 0.6), (5, 110, 2.4), (8, 55, 1.0), (13, 28, 4.0), (23, 12, 0.0))
     radius = 2330 + sum(height * np.sin(count * turn + phase) for count, height, phase in waves)
     boundary = shapely.set_precision(Polygon(np.c_[1.05 * radius * np.cos(turn), 0.95 * radius * np.sin(turn)]), GRID)
-    course = LineString(rounded(_RIVER_BENDS))
+    course = LineString(rounded(RIVER_BENDS))
     along = np.arange(0, course.length, 40)
     river = _swath(course, along, 46 + 10 * np.sin(along / 420))
     flood = (

@@ -1,11 +1,11 @@
 """The town's DEM: a valley along the river, and hills beyond the ring road."""
 
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
-import shapely
 
-from fishbone.demo.land import shape_land
+from fishbone.demo.land import RIVER_BENDS, rounded
 from fishbone.demo.town import EPSG, ORIGIN
 
 _CELL, _CELLS = 30, 200
@@ -15,11 +15,11 @@ _HILLS = ((1900, 2000, 150, 520), (2500, 1000, 70, 380), (-2100, -1900, 95, 560)
 
 def heights() -> np.ndarray:
     centres = (np.arange(_CELLS) + 0.5 - _CELLS / 2) * _CELL
-    x, y = np.meshgrid(centres, -centres)
-    course = shapely.get_coordinates(shape_land().course)[::2]
+    x, y = centres[None], -centres[:, None]
+    course = rounded(RIVER_BENDS)[::3]
     # The river is as far as its nearest vertex, near enough for a valley this broad.
-    from_river = np.hypot(x[..., None] - course[:, 0], y[..., None] - course[:, 1]).min(axis=2)
-    plain = 43 - x / 1500 + 9 * np.tanh((from_river / 650) ** 2)
+    squares = reduce(np.minimum, ((x - east) ** 2 + (y - north) ** 2 for east, north in course))
+    plain = 43 - x / 1500 + 9 * np.tanh(squares / 650**2)
     ridges = 1 + 0.16 * np.sin(x / 130 + 2 * np.sin(y / 310)) + 0.12 * np.sin(y / 105 + 2 * np.cos(x / 270))
     hills = sum(top * np.exp(-((x - east) ** 2 + (y - north) ** 2) / wide**2 / 2) for east, north, top, wide in _HILLS)
     return (plain + hills * ridges).round(2).astype("float32")
@@ -27,7 +27,7 @@ def heights() -> np.ndarray:
 
 def write_dem(path: Path) -> None:
     """With Pillow, which the page has loaded anyway: rasterio would slow the first start."""
-    from PIL import Image
+    from PIL import Image, TiffImagePlugin  # or Pillow loads every format in search of it
 
     half = _CELL * _CELLS / 2
     geotiff = {
@@ -35,4 +35,4 @@ def write_dem(path: Path) -> None:
         33922: (0.0, 0.0, 0.0, ORIGIN[0] - half, ORIGIN[1] + half, 0.0),  # where the first corner lies
         34735: (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, EPSG),  # projected, cells are areas, the system
     }
-    Image.fromarray(heights()).save(path, "TIFF", tiffinfo=geotiff)
+    Image.fromarray(heights()).save(path, TiffImagePlugin.TiffImageFile.format, tiffinfo=geotiff)

@@ -10,8 +10,7 @@ from typing import Any
 from fishbone.data.bands import read_bands
 from fishbone.data.raster import open_raster
 from fishbone.data.targets import Target, file_target
-from fishbone.errors import FishBoneError, excerpt
-from fishbone.geo.raster.band import Band
+from fishbone.errors import FishBoneError, excerpt, listing
 from fishbone.toolkit.names import Output, PathName, Scope
 from fishbone.toolkit.values import Choice, Distance, Kind
 
@@ -23,7 +22,14 @@ class RasterName(PathName):
     label: str = "栅格"
 
     def resolve_item(self, value: str, scope: Scope) -> Any:
-        item = scope.find(value, ("raster",))
+        try:
+            item = scope.find(value, ("raster",))
+        except FishBoneError as error:
+            if error.code != "not_found":
+                raise
+            known = listing(found.ref for found in scope.workspace.walk() if found.kind == "raster")
+            advice = f"请从现有栅格中选：{known}。" if known else "请先把 GeoTIFF（.tif）放进工作空间。"
+            raise FishBoneError("not_found", f"工作空间里没有栅格「{excerpt(value)}」。{advice}") from None
         scope.note(item)
         with open_raster(item):
             return item
@@ -33,7 +39,7 @@ class RasterName(PathName):
 class Bands(RasterName):
     """A raster that is checked for analysis. Gives a list of `Band`s, none of them read yet."""
 
-    def resolve_item(self, value: str, scope: Scope) -> list[Band]:
+    def resolve_item(self, value: str, scope: Scope) -> Any:
         return read_bands(super().resolve_item(value, scope))
 
 

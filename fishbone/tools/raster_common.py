@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from fishbone.data.changes.rasters import WriteRaster
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, warn
+from fishbone.geo.crs import is_local
 from fishbone.geo.measure import unit_size
 from fishbone.geo.raster.band import Band, held
 from fishbone.geo.raster.grid import Grid
@@ -52,12 +55,15 @@ def layout(grid: Grid) -> str:
     is_degrees = grid.crs is not None and grid.crs.is_geographic
     sides = dict.fromkeys(f"{side * (1 if is_degrees else unit_size(grid.crs)):.6g}" for side in (grid.dx, grid.dy))
     unit = " 度" if is_degrees else " 米" if grid.crs else ""
+    if not is_local(grid.crs) and (ground := Ground(grid, "栅格")).method != "plane":
+        unit += f"（地面上约 {' × '.join(dict.fromkeys(f'{side:.4g}' for side in ground.middle))} 米）"
     return f"{grid.width} 列 × {grid.height} 行，像元 {' × '.join(sides)}{unit}"
 
 
 def figures(band: Band, summary: Summary) -> dict[str, Any]:
     grid, found = band.grid, bool(summary.count)
-    spread = {"min": summary.low[0], "max": summary.high[0], "mean": summary.mean, "std": found and summary.std}
+    low, high = band.as_typed(np.array([summary.low[0], summary.high[0]]))
+    spread = {"min": low, "max": high, "mean": summary.mean, "std": found and summary.std}
     return {
         "count": summary.count,
         "nulls": grid.whole.size - summary.count,

@@ -56,7 +56,7 @@ def zonal_statistics(
         ground = Ground(chosen.grid, chosen.name, "area") if {"area", "classes"} & set(wanted) else None
         made = zonal.in_zones(layer, chosen, wanted, ground)
         note = f"统计的是{'中心落在面里' if layer.geometry == 'polygon' else '图形经过'}的像元，无数据不计。"
-        note += f"面积的单位是平方米（{LABELS['area'][ground.method]}）。" if ground else ""
+        note += f"面积按整个像元累计（平方米，{LABELS['area'][ground.method]}），与图形的面积有出入。" if ground else ""
     note += f"这里只列出前 {5 * PREVIEW_ROWS} 条。" if len(made) > 5 * PREVIEW_ROWS else ""
     rows = records(made.take(np.arange(min(len(made), 5 * PREVIEW_ROWS))))
     return replace(saved(made, output, note, if_empty="图层里没有记录"), rows=rows)

@@ -1,6 +1,9 @@
 """What is derived from a DEM."""
 
+from dataclasses import replace
 from typing import Annotated
+
+import shapely
 
 from fishbone.data.targets import Target
 from fishbone.geo.features import Features
@@ -100,6 +103,8 @@ def contour(
     """从 DEM 或其他连续栅格提取等高线（等值线），数值在字段 Contour 里。"""
     made = contours(in_metres(one_band(raster), z_factor), interval, base)
     levels = made.table["Contour"]
+    if output.item.format == "dxf":  # a drawing has no fields, so its lines carry their heights
+        made = replace(made, shapes=shapely.force_3d(made.shapes, levels.to_numpy()))
     note = f"等高距 {number(interval)}，" + (
         f"从 {number(levels.min())} 到 {number(levels.max())}，" if len(made) else ""
     )

@@ -160,6 +160,7 @@ def test_outputs_are_geotiffs_with_free_names(session, tmp_path):
     assert paths == ["a_坡度.tif", "a_坡度_2.tif", "成果/a_坡度.tif", "2.5度.tif"]
     for name in ("库.gdb/坡度", "坡度.img"):
         refused(session, tmp_path, "unsupported", "slope", raster="a", output=name)
+    assert "a_坡度.tif" in refused(session, tmp_path, "not_found", "slope", raster="没有的")
     refused(session, tmp_path, "outside_workspace", "slope", raster="a", output="../b.tif")
 
 

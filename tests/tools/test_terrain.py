@@ -39,6 +39,11 @@ def test_contours_of_a_cone_are_circles(session, tmp_path):
     assert shapely.get_coordinates(lines.centroid) == approx(np.array([[X + 205, Y + 205]] * 3), abs=1e-3)
 
 
+def test_contours_in_a_drawing_lie_at_their_heights(session, tmp_path):
+    done(session, "contour", raster=write_raster(tmp_path, "a.tif", plane(1)), interval=3, output="线.dxf")
+    assert set(shapely.get_coordinates(read(tmp_path, "线.dxf").geometry, include_z=True)[:, 2]) == {102}
+
+
 def test_too_many_contours_are_refused_and_none_are_reported(session, tmp_path):
     write_raster(tmp_path, "a.tif", plane(1, base=101))
     refused(session, tmp_path, "too_large", "contour", raster="a", interval="0.0001")

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +42,7 @@ class WriteRaster(Creation):
 
     def preview(self) -> Preview:
         grid = self.bands[0].grid
-        return replace(self._preview(f"{grid.width} 列 × {grid.height} 行的栅格"), count=self.summaries[0].count)
+        return self._preview(f"{grid.width} 列 × {grid.height} 行的栅格")
 
     def apply(self, transaction: Transaction) -> None:
         from rasterio.errors import RasterioIOError
@@ -59,8 +59,8 @@ class WriteRaster(Creation):
 
         first, grid = self.bands[0], self.bands[0].grid
         is_image = [band.color for band in self.bands[:3]] == ["red", "green", "blue"]
-        options = {"photometric": "rgb" if is_image else "palette" if self._has_palette else "minisblack"}
-        options |= {"dtype": self.dtype, "nodata": self.nodata, "crs": grid.crs, **grid.profile(), **_LAYOUT}
+        options = grid.profile() | _LAYOUT | {"dtype": self.dtype, "nodata": self.nodata, "crs": grid.crs}
+        options["photometric"] = "rgb" if is_image else "palette" if self._has_palette else "minisblack"
         # A system that is named by its code is recognised by other programs. One with heights keeps its own words.
         if grid.crs is not None and len(grid.crs.axis_info) == 2 and not grid.crs.is_bound and crs_code(grid.crs):
             options["crs"] = f"EPSG:{crs_code(grid.crs)}"

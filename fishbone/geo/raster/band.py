@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fishbone.errors import FishBoneError
+from fishbone.geo.cells import widen
 from fishbone.geo.features import Features
 from fishbone.geo.raster.grid import Grid, Window
 from fishbone.progress import tracked
@@ -43,6 +44,10 @@ class Band:
     @property
     def is_integer(self) -> bool:
         return np.dtype(self.dtype).kind in "iu"
+
+    def as_typed(self, values: np.ndarray) -> np.ndarray:
+        """Cells' values to show or store in a field: 0.1, not single precision's 0.10000000149."""
+        return widen(values.astype("float32")) if self.dtype == "float32" else values
 
     def windows(self, doing: str) -> Iterator[tuple[Window, np.ndarray]]:
         with self.open() as read:

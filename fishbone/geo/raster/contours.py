@@ -1,6 +1,7 @@
 """Contour lines through the cells' centres, traced window by window and joined at the seams."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import shapely
@@ -59,8 +60,9 @@ def _trace(window: Window, cells: np.ndarray, levels: np.ndarray, interval: floa
     nudge = min(interval, 1) * 1e-6  # a cell exactly on a level counts as above it, as in GDAL
     found = {}
     for level in levels[(levels > np.nanmin(cells)) & (levels - nudge < np.nanmax(cells))]:
-        (points,), (starts,) = tracer.lines(level - nudge)
-        if points is not None and starts is not None:
+        traced: Any = tracer.lines(level - nudge)
+        (points,), (starts,) = traced
+        if points is not None:
             owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
             found[float(level)] = shapely.linestrings(np.round(points, 9), indices=owners)
     return found

@@ -5,7 +5,6 @@ import pandas as pd
 import shapely
 
 from fishbone.errors import FishBoneError
-from fishbone.geo.cells import widen
 from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
@@ -97,7 +96,7 @@ def points(band: Band, field: str) -> Features:
             raise FishBoneError("too_large", f"会生成超过 {MAX_POINTS // 10_000} 万个点。请加大像元，或先裁剪栅格。")
     table = np.hstack(found)
     rows, columns, values = table[:, np.lexsort(table[1::-1])]
-    values = widen(values.astype("float32")) if band.dtype == "float32" else values
+    values = band.as_typed(values)
     return _features(band, field, values, list(shapely.points(*band.grid.xy(rows + 0.5, columns + 0.5))), "point")
 
 

@@ -50,8 +50,8 @@ class Ground:
             heading = np.exp(1j * np.radians(forward)) - np.exp(1j * np.radians(back))
             return np.angle(heading), metres / (2 * (down + right))
 
-        (east, dx), (south, dy) = across(0, 0.01), across(0.01, 0)
-        return np.array([dx, dy, dx * dy * np.abs(np.sin(south - east))])
+        (east, wide), (south, high) = across(0, 0.01), across(0.01, 0)
+        return np.array([wide, high, wide * high * np.abs(np.sin(south - east))])
 
     @property
     def middle(self) -> tuple[float, float]:
@@ -115,6 +115,8 @@ def grid_over(features: Features, metres: float | None, margin: float = 0) -> Gr
         step = 1 / per_x
         cell = Grid((west + east) / 2, (south + north) / 2, step, step, 1, 1, features.crs)
         per_x, per_y = np.array(Ground(cell, features.name).middle) / step
+        if features.crs is not None and features.crs.is_projected:  # other programs expect square cells on a plane
+            per_x = per_y = np.sqrt(per_x * per_y)
     if metres is None:
         metres = round_size((max((east - west) * per_x, (north - south) * per_y) + 2 * margin) / _CELLS_ACROSS or 1)
     dx, dy, pad_x, pad_y = metres / per_x, metres / per_y, margin / per_x, margin / per_y

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-Operation = Callable[..., np.ndarray]
+Operation = Callable[..., Any]
 _NODATA = np.array(np.nan)
 _MANY = 32
 

@@ -75,7 +75,7 @@ def _visible(above_eye: np.ndarray, row: int, column: int, target: float) -> np.
 
 def _sweep(z: np.ndarray, seen: np.ndarray, middle: int, target: float) -> None:
     """The quarter that fans out from (0, middle). The horizon is the steepest rise for each row of distance so far."""
-    offsets, horizon = np.zeros(1), np.full(1, _NO_HORIZON)
+    offsets, horizon = np.zeros(1, int), np.full(1, _NO_HORIZON)
     for ring in range(1, len(z)):
         span = slice(max(middle - ring, 0), min(middle + ring + 1, z.shape[1]))
         ours = np.arange(span.start, span.stop) - middle

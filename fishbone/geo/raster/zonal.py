@@ -11,7 +11,7 @@ from fishbone.geo.columns import carried, named_apart
 from fishbone.geo.crs import align
 from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features
-from fishbone.geo.fields import Field
+from fishbone.geo.fields import Field, FieldType
 from fishbone.geo.raster.band import AZIMUTH, Band
 from fishbone.geo.raster.cover import Cover
 from fishbone.geo.raster.ground import Ground
@@ -56,7 +56,7 @@ def sample(band: Band, points: np.ndarray) -> np.ndarray:
 def at_points(features: Features, band: Band) -> Features:
     values = _at_inner_points(align(features, band.footprint).shapes, band)
     warn_rows("outside_raster", features, np.isnan(values), f"不在「{band.name}」有数据的范围内，结果为空值")
-    columns: dict[Field, object] = {Field("RASTERVALU", "DOUBLE", alias="栅格值"): values}
+    columns: dict[Field, object] = {Field("RASTERVALU", "DOUBLE", alias="栅格值"): band.as_typed(values)}
     if names := {code: each.name for code, each in band.classes.items() if each.name}:
         columns[Field("类别", "TEXT")] = [names.get(value) for value in values]
     return _with_columns(features, columns)
@@ -79,14 +79,15 @@ def in_zones(features: Features, band: Band, statistics: Sequence[str], ground: 
                 totals.add(owners, values[cells], areas[cells])
     found = totals.results()
     _fill_small_zones(zones, band, totals, found)
+    found |= {name: band.as_typed(found[name]) for name in ("min", "max", "majority")}
     columns: dict[Field, object] = {}
     for name in statistics:
         if name == "classes":
             columns |= _class_columns(band, totals)
         else:
-            kind = "LONG" if name in ("count", "unique") else "DOUBLE"
+            kind: FieldType = "LONG" if name in ("count", "unique") else "DOUBLE"
             alias = LABELS[name] + ("（平方米）" if name == "area" else "")
-            columns[Field(name.upper(), kind, alias=alias)] = found[name]  # type: ignore[arg-type]
+            columns[Field(name.upper(), kind, alias=alias)] = found[name]
     return _with_columns(features, columns)
 
 
@@ -150,7 +151,7 @@ def _tally(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _fill_small_zones(zones: Features, band: Band, totals: _Totals, found: dict[str, np.ndarray]) -> None:
     """A parcel that holds no cell's centre takes the value of the cell that it lies in. Gaps are warned of."""
-    values = _at_inner_points(np.where(totals.cells == 0, zones.shapes, None), band)
+    values = _at_inner_points(zones.shapes, band, totals.cells == 0)
     small = ~np.isnan(values)
     for name in _OF_ONE_CELL:
         found[name] = np.where(small, values, found[name])
@@ -177,8 +178,8 @@ def _class_columns(band: Band, totals: _Totals) -> dict[Field, object]:
     return columns
 
 
-def _at_inner_points(shapes: np.ndarray, band: Band) -> np.ndarray:
-    present, values = ~is_blank(shapes), np.full(len(shapes), np.nan)
+def _at_inner_points(shapes: np.ndarray, band: Band, wanted: np.ndarray | bool = True) -> np.ndarray:
+    present, values = ~is_blank(shapes) & wanted, np.full(len(shapes), np.nan)
     values[present] = sample(band, shapely.get_coordinates(shapely.point_on_surface(shapes[present])))
     return values
 
