@@ -12,7 +12,7 @@ from fishbone.maps import store
 from fishbone.maps.document import Place, View
 from fishbone.maps.printing import base
 from fishbone.maps.printing.subject import subject_of
-from tests.maps.mock_tianditu import SPENT_KEY, MockTianditu
+from tests.maps.mock_tianditu import SPENT_KEY, serving
 from tests.maps.printing.reading import corners, painted, pdf, pixel_of, pixels, svg, texts
 from tests.support import CRS, X, Y, box, codes, done, point, refused, write
 
@@ -41,10 +41,7 @@ def field(session, tmp_path):
 
 @pytest.fixture
 def tianditu(monkeypatch):
-    with MockTianditu() as mock:
-        for name, value in mock.settings().items():
-            monkeypatch.setenv(name, value)
-        yield mock
+    yield from serving(monkeypatch)
 
 
 def colors_at(session, folder, places, **args):
@@ -122,6 +119,12 @@ def test_a_screens_empty_sides_are_left_off_but_an_extent_that_was_asked_for_is_
         west, _, east, _ = subject_of(Workspace(tmp_path), document).bounds
         widths.append((east - west) * np.cos(np.radians(extent[1])))
     assert widths == pytest.approx([1040, 3000], rel=0.01)
+
+
+def test_a_web_page_holds_the_title_as_text_and_the_layers(session, tmp_path, field):
+    done(session, "export_map", output="图.html", title="<i>甲</i>")
+    page = (tmp_path / "图.html").read_text(encoding="utf-8")
+    assert "<title>&lt;i&gt;甲&lt;/i&gt;</title>" in page and "<i>甲" not in page and "#ff0000" in page
 
 
 def test_data_or_words_that_do_not_fit_warn(session, field):

@@ -7,12 +7,11 @@ import numpy as np
 import shapely
 from matplotlib.path import Path
 
-from fishbone.maps.drawing import Drawing
+from fishbone.maps.drawing import AnyDrawing, Drawing
 from fishbone.maps.painting import clipped
 from fishbone.maps.printing.frame import MM_PER_PIXEL, Frame
 from fishbone.maps.printing.paper import MM_PER_INCH
 from fishbone.maps.printing.pen import Pen
-from fishbone.maps.raster_drawing import RasterDrawing
 from fishbone.maps.symbols import Symbol
 from fishbone.survey.area import single_parts
 
@@ -20,7 +19,7 @@ MAX_PICTURE_DPI = 300
 _OVERHANG = 10  # millimetres beyond the frame, where a cut edge cannot be seen
 
 
-def draw_layer(pen: Pen, frame: Frame, drawing: Drawing | RasterDrawing, dpi: int) -> None:
+def draw_layer(pen: Pen, frame: Frame, drawing: AnyDrawing, dpi: int) -> None:
     """As shapes if those in the frame are few enough, however large the layer; else as a picture."""
     bounds = frame.widened(_OVERHANG)
     if isinstance(drawing, Drawing) and not drawing.ramp and drawing.data.is_light(len(drawing.rows(bounds))):

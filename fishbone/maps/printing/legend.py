@@ -10,11 +10,10 @@ from PIL import Image
 from fishbone.errors import warn
 from fishbone.maps.colors import blend, rgb
 from fishbone.maps.document import Extent
-from fishbone.maps.drawing import Drawing
+from fishbone.maps.drawing import AnyDrawing, Drawing
 from fishbone.maps.printing.layers import draw_shapes
 from fishbone.maps.printing.lettering import width_of, wrapped
 from fishbone.maps.printing.pen import Pen
-from fishbone.maps.raster_drawing import RasterDrawing
 from fishbone.maps.symbols import Ramp, Symbol
 
 _HEAD, _PADDING, _GAP = 11, 4, 4  # millimetres, as all sizes here
@@ -33,7 +32,7 @@ class Row:
     opacity: float = 1
 
 
-def rows_of(drawing: Drawing | RasterDrawing, is_alone: bool) -> list[Row]:
+def rows_of(drawing: AnyDrawing, is_alone: bool) -> list[Row]:
     """The named classes of a map's only layer need no heading; numbers always do."""
     layer, theme = drawing.layer, drawing.layer.theme
     field = _MEASURE_NAMES.get(theme.field, theme.field) if theme else ""

@@ -24,9 +24,10 @@ PAGES = {"A4": (297, 210), "A3": (420, 297)}
 _MARGIN, _TITLE_BAND, _FOOT, _GUTTER = 12, 17, 12, 2.5  # millimetres
 _COMPASS = (48, 42)  # the cell of the north arrow and the scale
 _PLACE_SYMBOLS = {
-    "poi": Symbol("搜索到的地点", "#f28f2c", "#ffffff", 1.5, 10),
-    "landmark": Symbol("标记的地点", "#d92d20", "#ffffff", 2, 15),
+    "poi": Symbol("搜索到的地点", "#f97316", "#ffffff", 2, 11),
+    "landmark": Symbol("标记的地点", "#dc2626", "#ffffff", 2, 18),
 }
+_PLACE_NAMES = {"poi": (12.0, "#9a3412"), "landmark": (13.0, "#b91c1c")}  # size and colour, as in static/parts.js
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def _draw_places_and_labels(pen: Pen, frame: Frame, subject: Subject) -> int:
         if places:
             points = shapely.points(frame.on_paper(np.array([_at(place)[:2] for place in places])))
             draw_shapes(pen, points, [symbol] * len(places))
-            styled.append(([Label(one.name, *_at(one)[:2], 0, 0) for one in places], 12.0, paper.INK, symbol.diameter))
+            styled.append(
+                ([Label(one.name, *_at(one)[:2], 0, 0) for one in places], *_PLACE_NAMES[kind], symbol.diameter)
+            )
     styled.reverse()
     for one in reversed(subject.drawings):
         if style := one.layer.labels:

@@ -8,10 +8,10 @@ from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.maps import drawing, selection, store
 from fishbone.maps.document import Extent, MapDocument, Place, View
-from fishbone.maps.drawing import Drawing
+from fishbone.maps.drawing import AnyDrawing, Drawing
 from fishbone.maps.plane import Placement, enclosing, in_metres
 from fishbone.maps.printing.frame import meet
-from fishbone.maps.raster_drawing import RasterDrawing, glance
+from fishbone.maps.raster_drawing import glance
 
 _MARGIN = 0.02  # around data, as a part of its size
 _AROUND_A_POINT = 250  # metres each way
@@ -19,7 +19,7 @@ _AROUND_A_POINT = 250  # metres each way
 
 @dataclass(frozen=True)
 class Subject:
-    drawings: list[Drawing | RasterDrawing]  # bottom first
+    drawings: list[AnyDrawing]  # bottom first
     placements: list[Placement]  # one for each
     places: list[Place]
     bounds: Extent  # what must be on the page
@@ -62,13 +62,13 @@ def is_cut(subject: Subject, bounds: Extent) -> bool:
     return bool((corners < bounds[:2]).any() or (corners > bounds[2:]).any())
 
 
-def shows(one: Drawing | RasterDrawing, bounds: Extent) -> bool:
+def shows(one: AnyDrawing, bounds: Extent) -> bool:
     if one.extent is None or not meet(one.extent, bounds):
         return False
     return not isinstance(one, Drawing) or len(one.rows(bounds)) > 0
 
 
-def _drawings(workspace: Workspace, document: MapDocument, main: str) -> list[Drawing | RasterDrawing]:
+def _drawings(workspace: Workspace, document: MapDocument, main: str) -> list[AnyDrawing]:
     """The visible layers that have something to draw. One that cannot be read is left out, unless all are."""
     visible, found = [layer for layer in document.layers if layer.visible], []
     failures = 0
@@ -90,7 +90,7 @@ def _drawings(workspace: Workspace, document: MapDocument, main: str) -> list[Dr
     return found
 
 
-def _selections(workspace: Workspace, drawings: list[Drawing | RasterDrawing]) -> list[Drawing]:
+def _selections(workspace: Workspace, drawings: list[AnyDrawing]) -> list[Drawing]:
     found = []
     for layer in (one.layer for one in drawings if one.layer.selection):
         item = store.require_source(workspace, layer)
@@ -100,11 +100,11 @@ def _selections(workspace: Workspace, drawings: list[Drawing | RasterDrawing]) -
     return found
 
 
-def _placement(workspace: Workspace, one: Drawing | RasterDrawing) -> Placement:
+def _placement(workspace: Workspace, one: AnyDrawing) -> Placement:
     return (one.data if isinstance(one, Drawing) else glance(store.require_source(workspace, one.layer))).placement
 
 
-def _warn_of_unplaced(left_out: list[Drawing | RasterDrawing]) -> None:
+def _warn_of_unplaced(left_out: list[AnyDrawing]) -> None:
     if left_out:
         names = listing(f"「{one.layer.name}」（{one.unplaced}）" for one in left_out)
         warn("layer_left_out", f"{names}不能与别的图层叠在一起，没有画到图上。请先定义坐标系，或缩放到它后单独出图。")
