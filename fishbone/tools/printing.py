@@ -157,7 +157,8 @@ def _shown_in(document: MapDocument, layer: OnMap) -> MapLayer:
 def _web_page(workspace: Workspace, document: MapDocument, title: str, output: Target) -> Outcome:
     from fishbone.maps.offline import page
 
-    message = f"已导出「{excerpt(title)}」，{_kept_at(output)}。用浏览器打开即可，不需要联网。网页里带着图层的全部属性，外发前请留意。"
+    message = f"已导出「{excerpt(title)}」，{_kept_at(output)}。用浏览器打开即可，不需要联网。"
+    message += "网页里带着图层的全部属性，外发前请留意。"
     return Outcome(message, change=WriteFile(output, page(workspace, document, title).encode(), "离线网页地图"))
 
 

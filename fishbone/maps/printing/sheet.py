@@ -129,9 +129,8 @@ def _draw_places_and_labels(pen: Pen, frame: Frame, subject: Subject) -> int:
         if places:
             points = shapely.points(frame.on_paper(np.array([_at(place)[:2] for place in places])))
             draw_shapes(pen, points, [symbol] * len(places))
-            styled.append(
-                ([Label(one.name, *_at(one)[:2], 0, 0) for one in places], *_PLACE_NAMES[kind], symbol.diameter)
-            )
+            names = [Label(one.name, *_at(one)[:2], 0, 0) for one in places]
+            styled.append((names, *_PLACE_NAMES[kind], symbol.diameter))
     styled.reverse()
     for one in reversed(subject.drawings):
         if style := one.layer.labels:
