@@ -86,6 +86,6 @@ def test_schools_within_500_metres_of_a_national_road(real):
     assert len(found) == found["TARGET_FID"].nunique() == 33
     fields = ["NAME", "KIND", "POP"]
     assert found[fields].to_numpy().tolist() == schools.loc[found["TARGET_FID"], fields].to_numpy().tolist()
-    done(Session(folder), "near", layer="小学", overlay="国道_polyline", output="距离")
-    metres = read(folder, "结果.gdb/距离")["NEAR_DIST"]
+    done(Session(folder), "near", layer="小学", overlay="国道_polyline", output="距离.shp")
+    metres = read(folder, "距离.shp")["NEAR_DIST"]
     assert list(metres.index[metres <= 500]) == list(found["TARGET_FID"]) and (abs(metres - 500) < 2).sum() == 3

@@ -71,7 +71,7 @@ def test_a_zone_summary_by_class_keeps_empty_zones(session, tmp_path):
         *[["西", "林地", 100], ["西", "耕地", 300], ["西", None, 100]],
         ["北", None, 0],
     ]
-    towns = done(session, "summarize_within", **args, by="镇", unit="亩").rows
+    towns = done(session, "summarize_within", **args, by="镇", unit="亩", output="镇.csv").rows
     assert {row["镇"]: row["SUM_area"] for row in towns} == approx({"甲": 700 * 15 / 10_000, "乙": 0})
     refused(session, tmp_path, "bad_argument", "summarize_within", **args, unit="公里")
     refused(session, tmp_path, "bad_argument", "summarize_within", **args, by="地类", output="表.shp")
