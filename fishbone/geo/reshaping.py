@@ -10,7 +10,7 @@ from fishbone.geo.derived import warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.noding import points_of
 from fishbone.geo.plane import Plane
-from fishbone.geo.shapes import XY_TOLERANCE, is_blank, repaired, tolerance
+from fishbone.geo.shapes import XY_TOLERANCE, is_blank, keep_dimension, repaired, tolerance
 from fishbone.progress import tracked
 
 # New arcs from arcs, the farthest that each may move, and which of them are loops.
@@ -98,7 +98,8 @@ def reshape_edges(features: Features, metres: float, reshape: Reshape) -> tuple[
     invalid = ~shapely.is_valid(shapes) & ~is_blank(shapes)
     shapes[invalid] = repaired(shapes[invalid])
     if features.geometry == "polygon":
-        problem = "丢了部件或内洞。请减小距离"
+        shapes = keep_dimension(shapes, 2, tolerance(features) / 2)  # a geodatabase would drop these unannounced
+        problem = "丢了部件或内洞（多是宽不足 1 毫米的细条）。请核对"
         warn_rows("parts_lost", features, _ring_counts(shapes) < _ring_counts(features.shapes), problem)
         before, after = shapely.area(features.shapes), shapely.area(shapes)
         problem = f"，面积变化超过 {NOTABLE_CHANGE:.0%}。对它们来说这个距离太大"

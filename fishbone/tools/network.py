@@ -149,7 +149,8 @@ def shortest_path(
         note += f"沿「{roads.name}」最短 {number(route.metres)} 米（{route.method}），"
         note += f"直线距离是 {number(route.straight)} 米。"
         if max(route.approach) >= 0.5:
-            note += "起点和终点到路边另有 {:,.1f} 米和 {:,.1f} 米，没有计入。".format(*route.approach)
+            note += "起点和终点到路边另有 {:,.1f} 米和 {:,.1f} 米，".format(*route.approach)
+            note += f"算上它们共 {number(route.metres + sum(route.approach))} 米。"
         note += _rules(route.tolerance) + f"路网断成 {route.islands} 片，两地在同一片上。" * (route.islands > 1)
     figures = {"metres": route.metres, "straight_metres": route.straight, "approach_metres": route.approach}
     return saved(route.line, output, note, if_empty="没有路", method=method, tolerance=route.tolerance, **figures)

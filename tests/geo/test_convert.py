@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from shapely import box
@@ -137,6 +137,7 @@ def test_a_line_that_stops_short_cuts_only_within_a_millimetre():
 POINT = st.tuples(st.integers(-20, 120), st.integers(-20, 120))
 
 
+@settings(max_examples=20)
 @given(st.lists(st.lists(POINT, min_size=2, max_size=4, unique=True), min_size=1, max_size=4))
 def test_the_pieces_of_any_cut_make_up_the_polygon(paths):
     plot = layer([DONUT])

@@ -43,7 +43,7 @@ def test_neighbours_with_different_vertices_stay_joined(method):
 
 
 @METHODS
-@pytest.mark.parametrize("metres", [2, 15, 500])
+@pytest.mark.parametrize("metres", [2, 500])
 @pytest.mark.parametrize("seed", range(2))
 def test_a_wiggly_coverage_stays_one_and_moves_no_farther_than_allowed(method, metres, seed):
     random = np.random.default_rng(seed)

@@ -46,3 +46,10 @@ def test_simplifying_keeps_every_part_and_names_what_it_deforms(session, tmp_pat
     result = done(session, "generalize", layer="池塘", method="simplify", distance=distance)
     assert codes(result) == warned
     assert len(read(tmp_path, result.outputs[0]["path"]).geometry[0].geoms) == 2
+
+
+def test_a_hairline_part_that_is_snapped_away_is_named(session, tmp_path):
+    hairline = shapely.Polygon(line((20, 0), (30, 0), (30, 0.0002), (25, 0.0003), (20, 0.0002)).coords)
+    write(tmp_path, "图斑.shp", [box(0, 0, 10, 10) | hairline])
+    result = done(session, "generalize", layer="图斑", method="smooth", distance=0.1)
+    assert codes(result) == ["parts_lost"] and "编号为 0 的" in result.warnings[0].message

@@ -1,4 +1,4 @@
-"""Every geometry and network tool over awkward layers, and the arguments that are refused."""
+"""Awkward layers for the options that test_awkward.py does not reach, and the arguments that are refused."""
 
 from types import SimpleNamespace
 
@@ -10,14 +10,13 @@ from fishbone.data.targets import Target
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.geo.shapes import DIMENSIONS, is_blank, make_usable
-from fishbone.toolkit.spots import Spot
 from fishbone.tools import TOOLS
 from tests.geo.layers import in_crs, layer
 from tests.support import box, codes, done, line, point, read, refused, write
 
 PLAIN = {
     "point": ["POINT (0 0)", "POINT (90 0)", "POINT (0 90)"],
-    "line": ["LINESTRING (0 0, 90 0, 90 90)", "MULTILINESTRING ((90 90, 0 90, 0 0), (200 0, 300 0, 300 80))"],
+    "line": ["LINESTRING (0 0, 90 0, 90 90, 80 90)", "MULTILINESTRING ((80 90, 0 90, 0 0), (200 0, 290 0, 290 80))"],
     "polygon": [
         shapely.box(0, 0, 90, 90) - shapely.box(9, 9, 20, 20) | shapely.box(200, 0, 209, 9),
         shapely.box(90, 0, 99, 9),
@@ -26,17 +25,9 @@ PLAIN = {
 INVALID = {"point": [], "line": ["LINESTRING (5 5, 5 5)"], "polygon": ["POLYGON ((0 99, 9 108, 9 99, 0 108, 0 99))"]}
 CALLS = [
     *(("convert_geometry", {"to": to}) for to in TOOLS["convert_geometry"].param("to").kind.options),
-    *(("bounding_geometry", {"shape": shape}) for shape in ("envelope", "rectangle", "circle", "hull")),
-    *(
-        ("generalize", {"method": each, "distance": 2, "area": 100})
-        for each in ("simplify", "smooth", "aggregate", "eliminate")
-    ),
-    ("cut_polygons", {}),
-    ("fishnet", {"size": [50]}),
-    ("thiessen", {}),
-    ("service_area", {"minutes": [2]}),
+    *(("bounding_geometry", {"shape": shape}) for shape in ("envelope", "rectangle", "circle")),
+    *(("generalize", {"method": each, "distance": 2, "area": 100}) for each in ("smooth", "aggregate", "eliminate")),
     ("service_area", {"minutes": [2], "method": "straight"}),
-    ("shortest_path", {}),
 ]
 
 
@@ -66,18 +57,9 @@ def run(name, args, kind, variant, folder):
     tool, given = TOOLS[name], make_usable(placed(awkward(kind, variant), kind, variant))
     if kind not in tool.params[0].kind.geometry:
         return None
-    other = placed(["LINESTRING (45 -9, 45 99)"], "line", variant)
-    start, end = placed(PLAIN["point"][:2], "point", variant).shapes
-    more = {
-        "cut_polygons": {"overlay": other},
-        "service_area": {"roads": other},
-        "shortest_path": {"start": Spot(start, "甲"), "end": Spot(end, "乙")},
-    }.get(name, {})
     source = SimpleNamespace(read=lambda where: given) if name == "service_area" else given
     try:
-        return tool.body(
-            source, output=Target(Workspace(folder).item_for(["果.shp"]), None), **args, **more
-        ).change.features
+        return tool.body(source, output=Target(Workspace(folder).item_for(["果.shp"]), None), **args).change.features
     except FishBoneError:
         return None
 
