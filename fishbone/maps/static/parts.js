@@ -59,14 +59,15 @@ function attributeTable(title, pairs) {
   return make("div", { className: "attributes" }, make("b", {}, title), make("table", {}, ...pairs.map(row)));
 }
 
-const popup = (place, content) => L.popup({ maxHeight: 200, minWidth: 160, maxWidth: 320 }).setLatLng(place).setContent(content);
+const POPUP = { maxHeight: 200, minWidth: 160, maxWidth: 320, autoPanPaddingTopLeft: [50, 48] };
+const popup = (place, content) => L.popup(POPUP).setLatLng(place).setContent(content);
 
 // The pins of found places, and their names for `LabelSheet`.
 function pins(places) {
   const pin = ({ name, lon, lat, kind, details }) => {
     const icon = L.divIcon({ className: `pin ${kind}`, iconSize: kind === "landmark" ? [20, 20] : [13, 13] });
     const pairs = Object.entries({ ...details, 经度: lon, 纬度: lat });
-    return L.marker([lat, lon], { icon, title: name, zIndexOffset: kind === "landmark" ? 1000 : 0 }).bindPopup(() => attributeTable(name, pairs));
+    return L.marker([lat, lon], { icon, title: name, zIndexOffset: kind === "landmark" ? 1000 : 0 }).bindPopup(() => attributeTable(name, pairs), POPUP);
   };
   const label = ({ name, lon, lat }) => [name.slice(0, 30), ...Object.values(L.CRS.EPSG3857.project({ lat, lng: lon })), 0, 0];
   const names = (kind, color, size) => ({ color, size, gap: size, labels: places.filter((place) => place.kind === kind).map(label) });
