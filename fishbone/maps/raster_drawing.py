@@ -29,7 +29,7 @@ class Glance:
 
     placement: Placement
     own_bounds: Extent
-    grid: Any  # the affine transform from column and row
+    grid: np.ndarray  # from column, row and 1 to x, y and 1
     shape: tuple[int, int]
     bands: tuple[int, ...]  # red, green and blue, or the one to colour
     sample: np.ndarray  # valid values from all over it
@@ -53,11 +53,12 @@ def _glance(item: Item, _version: str) -> Glance:
                 value: "#{:02x}{:02x}{:02x}".format(*colors.get(value, (0, 0, 0)))
                 for value in np.unique(sample).tolist()
             }
-        x, y = raster.transform * (np.array([0, raster.width] * 2), np.repeat([0, raster.height], 2))
+        grid = np.reshape(raster.transform, (3, 3))
+        x, y, _ = grid @ np.array([[0, raster.width] * 2, [0, 0, raster.height, raster.height], [1] * 4])
         bounds = (x.min(), y.min(), x.max(), y.max())
         crs = CRS.from_wkt(raster.crs.to_wkt()) if raster.crs else None
         return Glance(
-            Placement.of(crs, np.array([bounds])), bounds, raster.transform, raster.shape, bands, sample, table
+            Placement.of(crs, np.array([bounds])), bounds, grid, raster.shape, bands, sample, table
         )
 
 
@@ -136,7 +137,9 @@ class RasterDrawing:
         )
 
     def _cells(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return ~self._seen.grid * self._seen.placement.from_plane(x, y)
+        own = np.array([*self._seen.placement.from_plane(x, y), np.ones_like(x)])
+        columns, rows, _ = np.tensordot(np.linalg.inv(self._seen.grid), own, 1)
+        return columns, rows
 
     def _colored(self, cells: np.ma.MaskedArray) -> np.ndarray:
         is_clear, values = np.ma.getmaskarray(cells).all(axis=0), cells.filled(0)

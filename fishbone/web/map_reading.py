@@ -16,6 +16,7 @@ from fishbone.geo.fields import free_name
 from fishbone.maps import drawing, plans, selection, store, views
 from fishbone.maps.colors import NONE
 from fishbone.maps.document import Extent, MapLayer
+from fishbone.result import jsonable
 from fishbone.session import Session
 from fishbone.web.reading import shown_fields
 
@@ -47,7 +48,7 @@ def identify(root: Path, names: Sequence[str], x: float, y: float, pixel: float)
     for name in names:
         drawn = _drawing(root, (name, "layer"))
         if not isinstance(drawn, drawing.Drawing):
-            values = drawn.values_at(x, y)
+            values = jsonable(drawn.values_at(x, y))
             if any(value is not None for value in values):
                 bands = [f"波段 {number + 1}" for number in range(len(values))] if values[1:] else ["像元值"]
                 return json.dumps({"title": name, "pairs": list(zip(bands, values, strict=True))})

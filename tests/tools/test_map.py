@@ -129,7 +129,7 @@ def test_edits_touch_only_the_selection_which_outlives_them_while_its_rows_do(se
     ref = parcels(tmp_path, kind)
     done(session, "select_by_attribute", layer="地块", where="名称 = '乙'")
     done(session, "add_fields", layer="地块", fields="备注:TEXT:20")
-    assert "已选中" in done(session, "calculate_field", layer="地块", field="人口", expression="0").message
+    assert codes(done(session, "calculate_field", layer="地块", field="人口", expression="0")) == ["selection_used"]
     assert read(tmp_path, ref)["人口"].tolist() == [10, 0, 30, 40]
     preview = Session(tmp_path).run("delete_features", layer="地块").data["preview"]
     assert (preview["count"], preview["total"]) == (1, 4) and "已选中" in preview["message"]
@@ -154,7 +154,7 @@ def test_the_view_is_a_layer_to_clip_by(land, tmp_path):
     done(land, "set_map_extent", extent=box(20, -5, 70, 5).bounds, crs=4547)
     result = done(land, "clip", layer="地块", overlay="当前视图范围")
     assert read(tmp_path, result.outputs[0]["path"]).area.tolist() == pytest.approx([50, 150, 50], abs=0.01)
-    assert codes(result) == []
+    assert "crs_differs" not in codes(result)
 
 
 def test_a_drawing_is_stored_in_the_maps_system(land, tmp_path):

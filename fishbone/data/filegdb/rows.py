@@ -45,7 +45,7 @@ class Rows:
         edges = np.append(np.column_stack(cuts), bounds[-1])
         if (np.diff(edges) < 0).any() or (exact and (cursor != bounds[1:]).any()):
             raise ValueError("cells do not end where their row ends")
-        pieces = _from_buffers(data, edges)
+        pieces = from_buffers(data, edges)
         firsts = np.arange(len(heads)) * len(cuts)
         return {column.name: pieces.take(firsts + place) for place, column in enumerate(columns, 1)}
 
@@ -77,7 +77,7 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
 def grouped(cells: Cells, counts: np.ndarray) -> Cells:
     """Each run of so many neighbouring cells as one cell."""
     data, bounds = buffers(cells)
-    return _from_buffers(data, bounds[np.append(0, np.cumsum(counts))])
+    return from_buffers(data, bounds[np.append(0, np.cumsum(counts))])
 
 
 def spread(cells: Cells, present: np.ndarray) -> Cells:
@@ -93,7 +93,7 @@ def fixed_cells(values: np.ndarray, present: np.ndarray | None = None) -> Cells:
     """One cell for the bytes of each element or row of `values`; null where `present` is false."""
     present = np.ones(len(values), bool) if present is None else present
     size = values.itemsize * int(np.prod(values.shape[1:]))
-    return _from_buffers(values[present].tobytes(), np.append(0, np.cumsum(present * size)))
+    return from_buffers(values[present].tobytes(), np.append(0, np.cumsum(present * size)))
 
 
 def sizes_of(cells: Cells) -> np.ndarray:
@@ -118,23 +118,26 @@ def varints(values: np.ndarray, signed: bool = False) -> Cells:
     for place in range(lengths.max(initial=0)):
         long = lengths > place
         data[bounds[:-1][long] + place] = values[long] >> 7 * place & 0x7F | (lengths[long] > place + 1) << 7
-    return _from_buffers(data, bounds)
+    return from_buffers(data, bounds)
 
 
 def read_varints(data: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The unsigned varint at each of `starts`, and the position after it."""
     values, ends = np.zeros(len(starts), np.int64), starts.copy()
-    unfinished = np.arange(len(starts))
+    # Most varints of a column are equally long, so picking out the unfinished ones is put off until some have ended.
+    unfinished: slice | np.ndarray = slice(None)
     for shift in range(0, 70, 7):
-        byte = data[ends[unfinished]].astype(np.int64)
-        values[unfinished] |= (byte & 0x7F) << shift
+        byte = data.take(ends[unfinished])
+        values[unfinished] |= (byte & 0x7F).astype(np.int64) << shift
         ends[unfinished] += 1
-        unfinished = unfinished[byte >= 0x80]
-        if not len(unfinished):
+        goes_on = byte >= 0x80
+        if not goes_on.any():
             return values, ends
+        if not goes_on.all():
+            unfinished = np.flatnonzero(goes_on) if isinstance(unfinished, slice) else unfinished[goes_on]
     raise ValueError("a varint does not end")
 
 
-def _from_buffers(data: bytes | np.ndarray, bounds: np.ndarray) -> Cells:
+def from_buffers(data: bytes | np.ndarray, bounds: np.ndarray) -> Cells:
     parts = [None, pa.py_buffer(bounds.astype(np.int64)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, parts)

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from fishbone.data.filegdb.catalog import Catalog
 from fishbone.data.filegdb.columns import Column, Kind
-from fishbone.data.filegdb.rows import Cells, _from_buffers, buffers, read_varints, sizes_of
-from fishbone.data.filegdb.shapes import _boxes_of
+from fishbone.data.filegdb.rows import Cells, from_buffers, buffers, read_varints, sizes_of
+from fishbone.data.filegdb.shapes import boxes_of
 from fishbone.data.filegdb.table import Table
 from fishbone.data.filegdb.values import decode
 
@@ -29,7 +29,7 @@ def boxes(gdb: Path, name: str) -> tuple[np.ndarray, np.ndarray] | None:
         ids, blocks = _cells(table, column, _SHAPE_HEAD)
         found = np.full((len(ids), 4), np.nan)
         for number, cells in enumerate(blocks):
-            places, corners = _boxes_of(cells, column.space)
+            places, corners = boxes_of(cells, column.space)
             found[number * _BLOCK_ROWS + places] = corners
     return ids, found
 
@@ -55,7 +55,7 @@ def values(gdb: Path, name: str, field: str) -> pd.Series | None:
 
 def _cells(table: Table, wanted: Column, longest: int | None) -> tuple[np.ndarray, list[Cells]]:
     """The ids, and the column's stored cells a block at a time, each cut to `longest` bytes."""
-    ids, offsets = table._offsets()
+    ids, offsets = table.offsets()
     data = np.asarray(np.memmap(table.path, np.uint8, "r"))
     blocks = []
     for first in range(0, len(ids), _BLOCK_ROWS):
@@ -65,7 +65,7 @@ def _cells(table: Table, wanted: Column, longest: int | None) -> tuple[np.ndarra
         edges = np.column_stack([starts[order], ends[order]]).ravel()
         if (np.diff(edges) < 0).any() or edges[-1] > len(data):
             raise ValueError("cells overlap, or run past the end of the file")
-        blocks.append(_from_buffers(data, edges).take(2 * np.argsort(order, kind="stable")))
+        blocks.append(from_buffers(data, edges).take(2 * np.argsort(order, kind="stable")))
     return ids, blocks
 
 

@@ -19,19 +19,22 @@ def stored_boxes(table: Table) -> tuple[np.ndarray, np.ndarray]:
     if (column := table.layout.shape) and column.space:
         for block_ids, cells in table.cells():
             with table.reading():
-                places, found = _boxes_of(cells[column.name], column.space)
+                places, found = boxes_of(cells[column.name], column.space)
             ids.append(block_ids[places])
             boxes.append(found)
     return np.concatenate(ids), np.concatenate(boxes)
 
 
-def _boxes_of(cells: Cells, space: Space) -> tuple[np.ndarray, np.ndarray]:
+def boxes_of(cells: Cells, space: Space) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the shapes that are not empty, and the boxes stored at their heads."""
     data, bounds = buffers(cells)
     places = np.flatnonzero(np.diff(bounds) > 2)
     cursor = bounds[places]
 
     def read(where: np.ndarray) -> np.ndarray:
+        if where.all():
+            values, cursor[:] = read_varints(data, cursor)
+            return values
         values = np.zeros(len(places), np.int64)
         values[where], cursor[where] = read_varints(data, cursor[where])
         return values

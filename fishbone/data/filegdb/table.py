@@ -47,12 +47,12 @@ class Table:
 
     def ids(self) -> np.ndarray:
         with self.reading():
-            return self._offsets()[0]
+            return self.offsets()[0]
 
     def blocks(self) -> Iterator[Rows]:
         """All rows, a few megabytes at a time."""
         with self.reading(), self.path.open("rb") as file:
-            ids, offsets = self._offsets()
+            ids, offsets = self.offsets()
             end = os.fstat(file.fileno()).st_size
             records: list[bytes] = []
             done = held = 0
@@ -120,7 +120,7 @@ class Table:
             return np.flatnonzero(np.unpackbits(bitmap, bitorder="little")), entries
         return np.arange(count), entries
 
-    def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
+    def offsets(self) -> tuple[np.ndarray, np.ndarray]:
         pages, entries = self._offset_pages()
         offsets = np.pad(entries, ((0, 0), (0, 8 - entries.shape[1]))).view("<i8").ravel()
         places = np.flatnonzero(offsets)
