@@ -15,7 +15,7 @@ from fishbone.data.items import signature
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, collect_warnings, warn
 from fishbone.faults import explain
-from fishbone.maps import store
+from fishbone.maps import scene, store
 from fishbone.result import Event, Result, failure, jsonable
 from fishbone.toolkit import Outcome, Tool
 from fishbone.toolkit.many import Divisible, check_change
@@ -80,11 +80,13 @@ class Session:
     def overview(self) -> dict[str, Any]:
         """The workspace's layers and the map's, for the model and the inspector."""
         self._start()
-        shown = [layer for layer in store.load(self._workspace).layers if store.source_of(self._workspace, layer)]
+        document = store.load(self._workspace)
+        shown = [layer for layer in scene.layers(self._workspace, document) if not layer["missing"]]
         return {
             "path": str(self._workspace.root),
             "items": inventory.rows(self._workspace, self._workspace.top),
-            "map": [{"name": layer.name, "source": layer.source} for layer in shown],
+            "map": [{"name": one["name"], "source": one["source"], "state": scene.state(one)} for one in shown],
+            "bookmarks": list(document.bookmarks),
         }
 
     def _start(self) -> None:

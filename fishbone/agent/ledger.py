@@ -29,8 +29,11 @@ class Entry:
 
     def __post_init__(self) -> None:
         self.tool = tool_of(self.call.tool)
-        self.effect = self.tool.effect if self.tool else None
+        is_batch = self.tool is not None and self.tool.name == "batch"
+        acting = (tool_of(str(self.call.args.get("tool"))) if is_batch else None) or self.tool
+        self.effect = acting.effect if acting else None
         self.ok = bool(self.result["ok"])
+        self.is_partial = any(warning["code"] == "partial" for warning in self.result.get("warnings", ()))
         has_written = self.result.get("step") is not None or self.result.get("outputs")
         self.has_changed = self.ok and bool(has_written or self.effect == "map" or self.result.get("tool") == "undo")
 
@@ -48,11 +51,11 @@ class Ledger:
         return [entry.line() for entry in self.entries if entry.ok]
 
     def failed(self) -> list[dict[str, str]]:
-        """The failures that no later call put right."""
+        """The failures that no later call put right, and the batches that failed in part."""
         lines: list[dict[str, str]] = []
         for entry in self.entries:
             is_open = not entry.ok and not any(self._puts_right(later, entry) for later in self.entries)
-            if is_open and entry.line() not in lines:
+            if (is_open or entry.is_partial) and entry.line() not in lines:
                 lines.append(entry.line())
         return lines
 

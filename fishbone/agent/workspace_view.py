@@ -9,7 +9,9 @@ from fishbone.agent.quoting import inert, tokens
 from fishbone.data.items import KIND_LABELS, LAYER_KINDS
 from fishbone.errors import excerpt
 from fishbone.geo.features import GEOMETRY_LABELS
+from fishbone.maps.views import VIEW_NAME
 
+_VIEW_WORDS = re.compile("(当前|现在|目前|屏幕).{0,4}?(范围|视野|视图|窗口)(?!是|多)")
 _MAX_FIELDS = 60
 _MAX_CHOICES = 16
 # Left out of the prompt: on data in degrees they hold degrees, whereas @area and @length are always metric.
@@ -34,7 +36,9 @@ class WorkspaceView:
         parents = {item["path"].rpartition("/")[0] for item in self._all}
         self._items = [item for item in self._all if item["path"] not in parents]
         self._map = list(overview["map"])
+        self._bookmarks = list(overview.get("bookmarks", ()))
         self._sentence, self._pairs, self._recent = sentence.casefold(), bigrams(sentence), recent.casefold()
+        self._means_view = bool(_VIEW_WORDS.search(sentence))
         self._layers = [item for item in self._items if item["kind"] in LAYER_KINDS]
         self._uses = Counter(item["name"].casefold() for item in self._items)
         self._uses.update(layer["name"].casefold() for layer in self._map if not self._is_plain(layer))
@@ -53,14 +57,22 @@ class WorkspaceView:
             name = item["name"].casefold()
             words = (name, (item.get("alias") or "").casefold(), *re.findall(r"[\u4e00-\u9fff]{2,}", name)[:1])
             found.add(max((word for word in words if len(word) > 1 and word in self._sentence), key=len, default=""))
+        found |= {
+            layer["name"].casefold()
+            for layer in self._map
+            if not self._is_plain(layer) and layer["name"].casefold() in self._sentence
+        }
+        found |= {view[0]} if (view := _VIEW_WORDS.search(self._sentence)) else set()
         return sorted(found - {""}, key=lambda word: (-len(word), word))
 
     def choices(self, geometry: tuple[str, ...]) -> list[str]:
         """The layers that a parameter can take; none if they are too many to list, since a part would mislead."""
         fitting = [item for item in self._layers if not geometry or item.get("geometry") in (*geometry, None)]
+        fitting += [item for item in self._items if item["kind"] == "raster" and "raster" in geometry]
         paths = {item["path"] for item in fitting}
         names = [self._name(item) for item in fitting]
         names += [layer["name"] for layer in self._map if layer["source"] in paths and not self._is_plain(layer)]
+        names += [VIEW_NAME] if self._means_view and (not geometry or "polygon" in geometry) else []
         is_listable = len(names) <= _MAX_CHOICES and all(inert(name) == name for name in names)
         return names if is_listable else []
 
@@ -84,7 +96,13 @@ class WorkspaceView:
         if rest := [self._name(item) for item in ranked[len(lines) :]]:
             shown.append(f"另有（字段用 list_fields 查，全部用 describe 列出）：{_listed(rest, room)}")
         if self._map:
-            shown.append(f"地图上：{_listed([layer['name'] for layer in self._map], budget // 10)}")
+            states = [f"（{excerpt(layer['state'])}）" if layer.get("state") else "" for layer in self._map]
+            names = [layer["name"] + state for layer, state in zip(self._map, states, strict=True)]
+            shown.append(f"地图上：{_listed(names, budget // 8)}")
+        if self._bookmarks:
+            shown.append(f"书签：{_listed(self._bookmarks, budget // 20)}")
+        if self._means_view:
+            shown.append(f"屏幕上的地图范围可以当作面图层用，名称是 {VIEW_NAME}")
         return "\n".join(
             ["<工作空间>", *(inert(line).replace("工作空间>", "工作空间＞") for line in shown), "</工作空间>"]
         )

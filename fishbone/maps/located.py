@@ -1,6 +1,5 @@
 """A layer's rows on the map's plane. Only their boxes are held; the shapes of a large layer are read as needed."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -67,11 +66,20 @@ class Located:
         """NaN for a row that cannot be drawn. In a large layer, those of small shapes are a few percent off."""
         if self._held is not None:
             return shapely.bounds(self._held)
-        own, to_plane = self.own_boxes.T, self.placement.to_plane
-        with ThreadPoolExecutor(2) as threads:  # PROJ runs outside the interpreter's lock
-            (x0, y0), (x1, y1) = threads.map(to_plane, own[::2], own[1::2])
-        boxes = np.array([np.minimum(x0, x1), np.minimum(y0, y1), np.maximum(x0, x1), np.maximum(y0, y1)]).T
-        for row in np.flatnonzero(np.maximum(np.abs(x1 - x0), np.abs(y1 - y0)) > 50_000)[:2000]:
+        # Only the centres are projected. The sizes are scaled as they are at a sample of rows as far north.
+        own, to_plane = np.ascontiguousarray(self.own_boxes.T), self.placement.to_plane
+        centres, halves = (own[:2] + own[2:]) / 2, (own[2:] - own[:2]) / 2
+        middles, step = np.array(to_plane(*centres)), 1e-5 if self.layer.crs and self.layer.crs.is_geographic else 1
+        sample = np.flatnonzero(np.isfinite(middles[1]))
+        sample = sample[:: len(sample) // 200 + 1]
+        sample = sample[np.argsort(middles[1, sample])]
+        for axis, offset in enumerate(np.eye(2) * step) if len(sample) else ():
+            scales = np.hypot(*(to_plane(*(centres[:, sample] + offset[:, None])) - middles[:, sample])) / step
+            halves[axis] *= (
+                np.interp(middles[1], middles[1, sample], scales) if np.ptp(scales) > 0.02 * scales[0] else scales[0]
+            )
+        boxes = np.concatenate([middles - halves, middles + halves]).T
+        for row in np.flatnonzero(np.maximum(*halves) > 25_000)[:2000]:
             boxes[row] = self.placement.bounds(own[:, row]) or np.nan
         return boxes
 
@@ -111,9 +119,9 @@ class Located:
 
     @cached_property
     def _reach(self) -> np.ndarray:
-        """A projection's grid is turned against the map's, so a box made from two corners needs room."""
+        """A projection's grid is turned against the map's, so a box made from its centre needs room."""
         west, south, east, north = self.boxes.T
-        room = 0.1 * np.maximum(east - west, north - south)
+        room = 0.2 * np.maximum(east - west, north - south)
         return np.array([west - room, south - room, east + room, north + room])
 
     def _read(self, rows: np.ndarray) -> np.ndarray:

@@ -4,11 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from fishbone.data.targets import Target, layer_target
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 from fishbone.geo.points.columns import read_coordinates
-from fishbone.toolkit.names import Output, Scope
 from fishbone.toolkit.values import Kind, Text
 
 MAX_QUERY = 100
@@ -38,13 +36,3 @@ class Degrees(Kind):
         if not math.isfinite(degrees) or abs(degrees) > 180:
             raise self.refusal(value, "应是以度为单位的经纬度，如 116.3975 或 116°23′51″，不能是平面坐标")
         return degrees
-
-
-@dataclass(frozen=True)
-class PlacesOutput(Output):
-    """With no input to be named after, the `suffix` is the whole default name."""
-
-    def resolve_item(self, value: str | None, scope: Scope) -> Target:
-        target = layer_target(scope.workspace, value, self.suffix or "地点", None)
-        scope.note(target.item)
-        return target

@@ -13,13 +13,14 @@ from fishbone.data.layer import Layer
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.cells import differing, round_half_up
 from fishbone.geo.columns import own_fields
+from fishbone.geo.convert import to_points
 from fishbone.geo.crs import align, check_crs, crs_label
 from fishbone.geo.expression import parse_expression
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import Field, FieldType
 from fishbone.geo.measure import areas, lengths
 from fishbone.geo.shapes import is_blank, make_usable
-from fishbone.geo.units import Unit, find_unit
+from fishbone.geo.units import Unit, find_unit, warn_if_named_otherwise
 from fishbone.geo.values import fit_values, infer_field
 from fishbone.geo.where import Filter
 from fishbone.toolkit import FIELD_TYPE, Choice, FieldName, Integer, LayerName, Outcome, Text, UnitName, Where, tool
@@ -93,6 +94,8 @@ def calculate_geometry(
     values, note = (
         _centres(features, measure, unit) if measure in ("x", "y") else _sizes(features, measure, unit, method)
     )
+    if unit is None and measure not in ("x", "y"):
+        warn_if_named_otherwise(field, find_unit("m2", "area") if measure == "area" else find_unit("m", "length"))
     if blank := int(is_blank(features.shapes).sum()):
         warn("null_result", f"有 {blank} 条记录没有图形，结果是空值。")
     series = pd.Series(values, index=features.table.index, dtype="float64")
@@ -248,7 +251,7 @@ def _sizes(features: Features, measure: str, unit: Unit | None, method: str) -> 
 def _centres(features: Features, axis: str, unit: Unit | None) -> tuple[np.ndarray, str]:
     if unit:
         raise FishBoneError("bad_argument", "坐标总是用图层自己的单位。请不要填单位。")
-    centres = shapely.centroid(make_usable(features).shapes)
+    centres = to_points(make_usable(features), [], inside=False).shapes
     values = (shapely.get_x if axis == "x" else shapely.get_y)(np.where(is_blank(centres), None, centres))
     which = "点" if features.geometry == "point" else "质心"
     return (

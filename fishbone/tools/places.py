@@ -11,8 +11,8 @@ from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.maps import marks, places, pois, store
 from fishbone.maps.document import Extent, MapDocument, Place
-from fishbone.toolkit import Distance, Flag, Integer, Outcome, tool
-from fishbone.toolkit.places import Degrees, PlacesOutput, Query
+from fishbone.toolkit import Distance, Flag, Integer, Outcome, Output, tool
+from fishbone.toolkit.places import Degrees, Query
 from fishbone.tools.common import number, saved
 
 _NEARBY_METRES = 1000
@@ -84,7 +84,7 @@ def search_poi(
     district: Annotated[str | None, Query("行政区", hint="在整个区县里找时才填")] = None,
     in_view: Annotated[bool, Flag("在当前地图范围内找")] = False,
     limit: Annotated[int | None, Integer("最多几个", minimum=1)] = None,
-    output: Annotated[Target | None, PlacesOutput("另存为图层", hint="要保存时才填")] = None,
+    output: Annotated[Target | None, Output("另存为图层", hint="要保存时才填")] = None,
 ) -> Outcome:
     """联网搜索某地周边的餐厅、银行等地点，标在地图上。不是在已有图层里查找。"""
     if distance is not None and not 0 < distance <= pois.MAX_RADIUS:
@@ -123,7 +123,7 @@ def search_poi(
     keywords="搜索结果 搜到的 标记存 保存标记 存成图层 存为图层",
     example=("把搜到的地点存成图层", {}),
 )
-def save_places(workspace: Workspace, output: Annotated[Target, PlacesOutput(suffix="地点")]) -> Outcome:
+def save_places(workspace: Workspace, output: Annotated[Target, Output(suffix="地点")]) -> Outcome:
     """把地图上标出的地点和搜索结果存成点图层。"""
     document = store.load(workspace)
     if not document.places:

@@ -23,7 +23,7 @@ from fishbone.web.reading import shown_fields
 # A layer's name and "layer" or "selection"; or data and the ids of some of its rows.
 Subject = tuple[str, str | Sequence[int]]
 
-_MAX_SHOWN = 6  # of the layers that one step writes
+_MAX_SHOWN = 10  # of the layers that one step writes
 _PEN = "#e11d48"
 _DRAWN_NAMES = {"polygon": "我画的范围", "line": "我画的线", "track": "我画的轨迹", "point": "我画的点"}
 

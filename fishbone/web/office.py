@@ -1,8 +1,8 @@
 """What all browsers share: the workspace, the workers, and what was last seen of both."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
@@ -60,10 +60,17 @@ class Office:
 
     def read_now(self, function: Callable[..., T], *args: object) -> T:
         """As `read`, but while that worker draws a large layer, the conversation goes on through another."""
+        with self.nearest_pool() as pool:
+            return pool.apply(function, self.root, *args)
+
+    @contextmanager
+    def nearest_pool(self) -> Iterator[Pool]:
+        """The page's own worker if it is free in a moment, or else the others."""
         if not self._reading.acquire(timeout=_PATIENCE_SECONDS if self._is_warm else -1):
-            return self.pool.apply(function, self.root, *args)
+            yield self.pool
+            return
         try:
-            return self.read(function, *args)
+            yield self._reader
         finally:
             self._reading.release()
 

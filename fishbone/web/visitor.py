@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from fishbone.agent import Conversation, ask, profiles
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
-from fishbone.tools import TOOLS, find_tool
+from fishbone.tools import TOOLS, find_tool, map_symbols
 from fishbone.web import map_reading, reading
 from fishbone.web.transcript import Step, Transcript
 from fishbone.worker import RemoteSession
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 CLOSED_AFTER_SECONDS = 60  # long enough for a reload on a computer that a model keeps busy
 _POLL_SECONDS = 0.05
+_STYLING = {"add_layer", *(name for name, tool in TOOLS.items() if vars(map_symbols).get(name) is tool)}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,22 @@ class Mark:
     sources: Sequence[str]
     ids: Sequence[int] = ()
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class _PageSession(RemoteSession):
+    """Tools that style a layer run in the worker that draws it, so that its column is read once."""
+
+    def __init__(self, office: "Office", approve: Callable[[dict[str, Any]], bool], stop: threading.Event) -> None:
+        super().__init__(office.pool, office.root, approve, engine=office.engine, stop=stop)
+        self._office = office
+
+    def call(self, tool: str, args: Mapping[str, Any]) -> Iterator[Event]:
+        if tool not in _STYLING:
+            yield from super().call(tool, args)
+            return
+        with self._office.nearest_pool() as pool:
+            events = list(RemoteSession(pool, self._workspace, self._approve, stop=self._stop).call(tool, args))
+        yield from events
 
 
 class Visitor:
@@ -128,7 +145,7 @@ class Visitor:
         try:
             if office.snapshot is None:
                 office.refresh()
-            session = RemoteSession(office.pool, office.root, self._approve, engine=office.engine, stop=self._stop)
+            session = _PageSession(office, self._approve, self._stop)
             for event in events(session):
                 self.transcript.take(event)
                 if event["type"] == "tool_end":

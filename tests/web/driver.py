@@ -27,8 +27,8 @@ from fishbone.tools import TOOLS
 PROJECT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 GROUND = (0xF3, 0xF5, 0xF2)  # the map where nothing is drawn
-PATIENCE = 60  # seconds; generous, since tests share the machine
-_SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "FISHBONE_", "ARCGIS_")
+PATIENCE = int(os.environ.get("PAT", 60))  # seconds; generous, since tests share the machine
+_SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "AMAP_", "OSM_", "FISHBONE_", "ARCGIS_")
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -229,8 +229,11 @@ class Page:
     def color_at(self, lon, lat):
         """Red, green and blue of the screen at this place."""
         self.drawn()
-        x, y = self.point(lon, lat)
-        shot = self.tab.screenshot(clip={"x": int(x), "y": int(y), "width": 1, "height": 1})
+        return self.color_in(self.tab, *self.point(lon, lat))
+
+    @staticmethod
+    def color_in(tab, x, y):
+        shot = tab.screenshot(clip={"x": int(x), "y": int(y), "width": 1, "height": 1})
         return Image.open(io.BytesIO(shot)).convert("RGB").getpixel((0, 0))
 
     def is_painted(self, lon, lat):

@@ -116,7 +116,7 @@ def test_the_same_works_on_gbk_shapefiles_in_degrees(page, model, real):
 
     # The northernmost school's circle ends 500 m north of it, and a degree of latitude is 111 km.
     school = schools.geometry[schools.geometry.y.idxmax()]
-    page.on_map("(map, place) => { map.setView(place, 15, {animate: false}) }", [school.y, school.x])
+    page.look_at(school.x, school.y, 15)
     assert page.is_painted(school.x, school.y + 470 / 111_000)
     assert not page.is_painted(school.x, school.y + 530 / 111_000)
 
@@ -185,7 +185,11 @@ def test_hostile_text_stays_text_and_layers_can_be_hidden_and_removed(page, mode
     expect(page.map.locator(".attributes")).to_contain_text(f"<i>名{HOSTILE}")
     page.item("a.geojson").get_by_text("a.geojson").click()
     expect(page.tab.locator("#fb-table")).to_contain_text(HOSTILE)
-    assert page.tab.locator(".fb-panel :is(img, a)").count() == page.map.locator(".attributes img").count() == 0
+    assert (
+        page.tab.locator(".fb-panel :is(img, a:not(.fb-download))").count()
+        == page.map.locator(".attributes img").count()
+        == 0
+    )
     assert page.tab.evaluate("window.hacked") is None
 
     page.layer(name).get_by_role("checkbox").uncheck()
@@ -195,7 +199,7 @@ def test_hostile_text_stays_text_and_layers_can_be_hidden_and_removed(page, mode
     assert (tmp_path / "a.geojson").exists()
 
 
-def test_data_with_no_known_place_is_marked_and_data_that_is_gone_vanishes(page, real):
+def test_data_with_no_known_place_is_marked_and_data_that_is_gone_says_so(page, real):
     folder = real("bad_crs")
     page.switch_workspace(folder)
     page.item("同济新村房屋.shp").get_by_role("button", name="加到地图").click()
@@ -205,7 +209,7 @@ def test_data_with_no_known_place_is_marked_and_data_that_is_gone_vanishes(page,
     for file in folder.glob("同济新村房屋.*"):
         file.unlink()
     page.tab.locator("#fb-items").get_by_role("button", name="刷新").click()
-    expect(page.layer("同济新村房屋")).to_have_count(0)
+    expect(page.layer("同济新村房屋")).to_contain_text("已不在原处")
     expect(page.map.locator(".banner")).to_be_hidden()
 
 
@@ -233,7 +237,7 @@ def test_the_base_map_needs_a_key_that_the_browser_never_sees(page, town, server
     expect(page.map.locator(".base-notice")).to_contain_text("不认这个密钥")
     page.type("#fb-TIANDITU_KEY", KEY)
     page.tab.locator("#fb-save").click()
-    page.map.get_by_role("button", name="影像").click()
+    page.menu("底图").get_by_role("button", name="影像").click()
     for layer in ("img", "cia"):
         expect(page.map.locator(f".tiles-{layer} img.leaflet-tile-loaded").first).to_be_attached()
 
@@ -260,7 +264,7 @@ def test_the_server_refuses_other_sites_and_serves_no_files(server):
         for path in (f"/file={secret}", "/settings.json", "/fb/static/%2e%2e/gate.py"):
             assert "FISHBONE_LAST_WORKSPACE" not in client.get(path).text
             assert "class Gate" not in client.get(path).text
-        assert "工作空间之外" in client.get("/fb/shapes", params={"source": str(secret)}).json()["problem"]
+        assert "不在地图上" in client.get("/fb/layer", params={"name": str(secret), "part": "layer"}).json()["problem"]
 
 
 def test_the_model_toggle_works_at_once(page, server, model, monkeypatch):

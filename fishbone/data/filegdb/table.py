@@ -1,5 +1,6 @@
 """One stored table: the rows in its `.gdbtable`, and their offsets in its `.gdbtablx`."""
 
+import hashlib
 import os
 import struct
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from fishbone.errors import FishBoneError
 _HEADER = struct.Struct("<III12sQQ")  # version, rows, largest row, constants, file size, offset of the descriptors
 _IDS_PER_PAGE = 1024
 _BLOCK_ROWS, _BLOCK_BYTES = 16_384, 4 << 20
+_KEPT_TABLES = 32
+_recent_records: dict[tuple[bytes, tuple[str, ...]], dict[int, dict[str, Any]]] = {}
 
 
 class Table:
@@ -78,6 +81,16 @@ class Table:
 
     def records(self, *names: str) -> dict[int, dict[str, Any]]:
         """The values of a small table by row id: of the named columns, or of all."""
+        with self.reading():
+            # Every question about a geodatabase starts from its system tables. Keyed by content, a copy is never stale.
+            digest = hashlib.sha256(self.path.read_bytes() + self.sibling("gdbtablx").read_bytes()).digest()
+        found = _recent_records.pop((digest, names), None) or self._records(names)
+        if len(_recent_records) >= _KEPT_TABLES:
+            _recent_records.clear()
+        _recent_records[digest, names] = found
+        return {row: dict(values) for row, values in found.items()}
+
+    def _records(self, names: tuple[str, ...]) -> dict[int, dict[str, Any]]:
         found: dict[int, dict[str, Any]] = {}
         with self.reading():
             columns = {name: self.layout[name] for name in names or (column.name for column in self.layout.columns)}
