@@ -8,6 +8,7 @@ from fishbone.data.layer import Layer
 from fishbone.geo.crs import check_crs
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+from fishbone.geo.guards.tables import sort_key
 from fishbone.geo.measure import areas, lengths
 from fishbone.geo.shapes import make_usable
 from fishbone.geo.where import Filter
@@ -49,7 +50,7 @@ def pick_rows(
     if keys:  # nulls come last in either direction
         table = features.table.reset_index(drop=True)
         features = features.take(
-            table.sort_values(list(keys), ascending=list(keys.values()), kind="stable").index.values
+            table.sort_values(list(keys), ascending=list(keys.values()), kind="stable", key=sort_key).index.values
         )
     return replace(features, fields=tuple(map(features.field, wanted)), table=features.table[wanted]), notes
 

@@ -8,6 +8,7 @@ import numpy as np
 from fishbone.data.layer import Layer
 from fishbone.errors import excerpt, listing, warn
 from fishbone.geo.fields import Field
+from fishbone.geo.guards.logic import warn_if_overlapping
 from fishbone.geo.statistics import Statistic, aggregate
 from fishbone.geo.where import Filter
 from fishbone.result import jsonable
@@ -48,6 +49,8 @@ def field_statistics(
     name = field.casefold() if field.casefold() in MEASURES else layer.field(field).name
     features, notes = pick_rows(layer, [name], shapes=False, where=where)
     column = features.fields[0]
+    if name in MEASURES:
+        warn_if_overlapping(features)
     _warn_if_stored_measure(layer, column)
     functions = ["count", "min", "max", *(["sum", "mean", "std"] if column.is_number else [])]
     features = replace(

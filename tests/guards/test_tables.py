@@ -135,3 +135,10 @@ def test_numbers_kept_as_text_sort_as_numbers_and_codes_as_codes(ordered):
     with warned():
         made = summarize(table(k=[None, *ordered[::-1]]), ["k"], [Statistic("k", "max")], [], "auto")
     assert (column(made.table, "k"), made.total["MAX_k"]) == ([*ordered, None], ordered[-1])
+
+
+def test_rows_sort_by_the_numbers_in_their_text(session, tmp_path):
+    support.write(tmp_path, "面.shp", [support.box(0, 0, size, 1) for size in (1, 2, 3)], k=["10", "2", "9"])
+    assert [row["k"] for row in support.done(session, "query_features", layer="面", sort="k").rows] == ["2", "9", "10"]
+    result = support.done(session, "field_statistics", layer="面", field="@area")
+    assert (result.data["sum"], support.codes(result)) == (6, ["overlap_counted_twice"])
