@@ -1,5 +1,6 @@
 """A thing in the workspace, and what is inside it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,7 +30,7 @@ KIND_LABELS = {
     "file": "文件",
 }
 LAYER_KINDS = ("feature_class", "table")
-CONTAINER_KINDS = ("folder", "gdb", "gpkg", "workbook", "gpx", "drawing", "zip", "dataset")
+CONTAINER_KINDS = ("folder", "gdb", "gpkg", "workbook", "gpx", "drawing", "large", "zip", "dataset")
 PARTS = ("点", "线", "面")
 
 Signature = tuple[tuple[str, int, int, int], ...]
@@ -104,10 +105,28 @@ def children(item: Item) -> list[Item]:
     return []
 
 
-def files_of(item: Item) -> list[Path]:
-    """The files that hold this item's data."""
+def parts_of(item: Item) -> list[Path]:
+    """The file or folder, with the files beside it that belong to it: without its .tfw a TIFF has no position."""
     if item.format == "shp":
         return shapefile.parts(item.file)
+    if item.kind != "raster" or item.member:
+        return [item.file]
+    others = {".jpg", ".png", ".img", ".tif", ".tiff"} - {item.file.suffix.lower()}
+    return [item.file, *sidecars(item.file, any(item.file.with_suffix(suffix).exists() for suffix in others))]
+
+
+def sidecars(file: Path, only_its_own: bool = False) -> list[Path]:
+    """The files that GDAL or ArcGIS would read with a GeoTIFF. One such as a.wld may as well belong to a.jpg."""
+    own = rf"{re.escape(file.name)}(\.(aux|ovr|msk|xml|vat\.dbf|vat\.cpg))+"
+    shared = rf"|{re.escape(file.stem)}\.(tfw|tiff?w|wld|aux|rrd)"
+    pattern = re.compile(own if only_its_own else own + shared, re.IGNORECASE)
+    return sorted(other for other in file.parent.glob("*") if pattern.fullmatch(other.name))
+
+
+def files_of(item: Item) -> list[Path]:
+    """The files that hold this item's data."""
+    if item.format == "shp" or (item.kind == "raster" and not item.member):
+        return parts_of(item)
     if item.format == "gdb" and item.member:
         return filegdb.table_files(item.file, item.member)
     return list(files_under(item.file))

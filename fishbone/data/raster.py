@@ -1,13 +1,12 @@
 """Opening a GeoTIFF, and nothing that only claims to be one."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fishbone.data.items import KIND_LABELS, Item
+from fishbone.data.items import KIND_LABELS, Item, sidecars
 from fishbone.errors import FishBoneError
 
 if TYPE_CHECKING:
@@ -48,14 +47,6 @@ def gdal_settings() -> AbstractContextManager[object]:
     import rasterio
 
     return rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_TIFF_INTERNAL_MASK=True)
-
-
-def sidecars(file: Path, only_its_own: bool = False) -> list[Path]:
-    """The files that GDAL or ArcGIS would read with a GeoTIFF. One such as a.wld may as well belong to a.jpg."""
-    own = rf"{re.escape(file.name)}(\.(aux|ovr|msk|xml|vat\.dbf|vat\.cpg))+"
-    shared = rf"|{re.escape(file.stem)}\.(tfw|tiff?w|wld|aux|rrd)"
-    pattern = re.compile(own if only_its_own else own + shared, re.IGNORECASE)
-    return sorted(other for other in file.parent.glob("*") if pattern.fullmatch(other.name))
 
 
 def _check_is_file(item: Item) -> None:

@@ -85,7 +85,7 @@ class Workspace:
             yield from found
             searched += len(found)
             # A geodatabase has already listed the members of its datasets; a link would list its target twice.
-            opened = set(CONTAINER_KINDS) - {"dataset"}
+            opened = set(CONTAINER_KINDS) - {"dataset", "large"}
             level = [item for item in found if item.kind in opened and not item.file.is_symlink()]
 
     def at(self, parts: list[str]) -> Item | None:

@@ -7,11 +7,11 @@ import shapely
 
 from fishbone.errors import Code, FishBoneError
 from fishbone.geo.crs import align
+from fishbone.geo.cutting import common_parts
 from fishbone.geo.derived import from_rows, warn_rows
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 from fishbone.geo.noding import numbered
-from fishbone.geo.overlay import common_parts
 from fishbone.geo.plane import Plane
 from fishbone.geo.shapes import XY_TOLERANCE, is_blank, keep_dimension, meeting_pairs, repaired, union_by_group
 

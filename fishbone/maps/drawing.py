@@ -100,7 +100,7 @@ class Drawing:
                 else np.ones(len(rows))
             )
             return painting.heat(
-                sheet, *(boxes[:2] + boxes[2:]) / 2, np.nan_to_num(weights).clip(0), radius, theme.colors
+                sheet, (boxes[:2] + boxes[2:]) / 2, np.nan_to_num(weights).clip(0), radius, theme.colors
             )
         geometry = self.layer.geometry
         return painting.paint(

@@ -80,7 +80,7 @@ class Located:
             )
         boxes = np.concatenate([middles - halves, middles + halves]).T
         for row in np.flatnonzero(np.maximum(*halves) > 25_000)[:2000]:
-            boxes[row] = self.placement.bounds(own[:, row]) or np.nan
+            boxes[row] = self.placement.bounds(own[:, row].tolist()) or np.nan
         return boxes
 
     @cached_property

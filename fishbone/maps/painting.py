@@ -74,15 +74,13 @@ def paint(
     return picture
 
 
-def heat(
-    sheet: Sheet, x: np.ndarray, y: np.ndarray, weights: np.ndarray, radius: float, ramp: Sequence[str]
-) -> Image.Image:
+def heat(sheet: Sheet, points: np.ndarray, weights: np.ndarray, radius: float, ramp: Sequence[str]) -> Image.Image:
     """The density of the points, from nothing to the densest place in the picture. `radius` is in screen pixels."""
     cell = 3 * sheet.ratio
     reach = radius / 3  # in cells
     edge = int(np.ceil(1.5 * reach))
     wide, high = (max(1, round(side / cell)) for side in (sheet.width, sheet.height))
-    across, down = Sheet(sheet.bounds, wide, high).pixels(x, y)
+    across, down = Sheet(sheet.bounds, wide, high).pixels(*points)
     ranges = (-edge, high + edge), (-edge, wide + edge)
     grid = np.histogram2d(down, across, (high + 2 * edge, wide + 2 * edge), ranges, weights=weights)[0]
 

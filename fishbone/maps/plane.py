@@ -1,5 +1,6 @@
 """The plane that maps are drawn on, Web Mercator in metres, and how a layer's own coordinates get there."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -14,6 +15,7 @@ from fishbone.geo.features import Features
 from fishbone.maps.document import Extent
 
 RADIUS = 6378137.0
+_ECCENTRICITY_SQUARED = 0.00669438002290  # of CGCS2000
 _HIGHEST_LATITUDE = 85.06
 _SKETCH_METRES = 5000
 
@@ -35,6 +37,19 @@ def in_metres(extent: Sequence[float]) -> Extent:
 def in_degrees(bounds: Sequence[float]) -> Extent:
     (west, east), (south, north) = np.array(to_lonlat(np.array(bounds[::2]), np.array(bounds[1::2]))).tolist()
     return west, south, east, north
+
+
+def latitude_at(y: float) -> float:
+    """In radians."""
+    return math.atan(math.sinh(y / RADIUS))
+
+
+def ground_per_metre(y: float) -> tuple[float, float]:
+    """Metres on the ellipsoid in one of the plane's, eastward and northward. Web Mercator's differ by up to 0.7%."""
+    latitude = latitude_at(y)
+    flattened = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
+    eastward = math.cos(latitude) / math.sqrt(flattened)
+    return eastward, eastward * (1 - _ECCENTRICITY_SQUARED) / flattened
 
 
 def enclosing(boxes: np.ndarray) -> Extent | None:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image
-from pyproj import CRS
 
+from fishbone.data.bands import classes_of, crs_of
 from fishbone.data.items import Item
 from fishbone.data.raster import open_raster
+from fishbone.geo.fields import Domain, Field
 from fishbone.maps import symbols
 from fishbone.maps.colors import NONE, RAMPS, blend, rgb
 from fishbone.maps.document import Extent, MapLayer, Theme
+from fishbone.maps.painting import Sheet
 from fishbone.maps.plane import Placement
 from fishbone.maps.store import version_of
 from fishbone.maps.symbols import Ramp, Symbol
@@ -33,7 +35,8 @@ class Glance:
     shape: tuple[int, int]
     bands: tuple[int, ...]  # red, green and blue, or the one to colour
     sample: np.ndarray  # valid values from all over it
-    table: dict[int, str]  # its own colours, for the values in the sample
+    table: dict[int, str]  # its own colours, by value
+    field: Field  # its cells as a field, whose domain names the classes
 
 
 def glance(item: Item) -> Glance:
@@ -45,20 +48,26 @@ def _glance(item: Item, _version: str) -> Glance:
     with open_raster(item) as raster:
         bands = (1, 2, 3) if raster.count >= 3 else (1,)
         size = (len(bands), min(raster.height, _THUMBNAIL), min(raster.width, _THUMBNAIL))
-        sample = np.ma.masked_invalid(raster.read(bands, out_shape=size, masked=True)).compressed()
-        table = {}
-        if raster.colorinterp[0].name == "palette":
-            colors = raster.colormap(1)
-            table = {
-                value: "#{:02x}{:02x}{:02x}".format(*colors.get(value, (0, 0, 0)))
-                for value in np.unique(sample).tolist()
-            }
+        sample = np.ma.masked_invalid(_read(raster, bands, out_shape=size)).compressed()
+        known = classes_of(raster)
+        # FishBone's own classes are named, and all count; of another program's 256 colours, only those in use.
+        codes = [code for code, one in known.items() if one.name] or np.intersect1d(list(known), sample).astype(
+            int
+        ).tolist()
+        table = {code: "#{:02x}{:02x}{:02x}".format(*known[code].color) for code in codes}
+        names = tuple((code, known[code].name) for code in codes if known[code].name)
         grid = np.reshape(raster.transform, (3, 3))
         x, y, _ = grid @ np.array([[0, raster.width] * 2, [0, 0, raster.height, raster.height], [1] * 4])
         bounds = (x.min(), y.min(), x.max(), y.max())
-        crs = CRS.from_wkt(raster.crs.to_wkt()) if raster.crs else None
         return Glance(
-            Placement.of(crs, np.array([bounds])), bounds, grid, raster.shape, bands, sample, table
+            Placement.of(crs_of(raster), np.array([bounds])),
+            bounds,
+            grid,
+            raster.shape,
+            bands,
+            sample,
+            table,
+            Field("", "DOUBLE", domain=Domain("", names)),
         )
 
 
@@ -73,7 +82,9 @@ class RasterDrawing:
         self.layer = replace(layer, theme=theme)
         self.unplaced, self.opacity = seen.placement.unplaced, symbols.opacity_of(layer)
         self.extent = seen.placement.bounds(seen.own_bounds)
-        self.symbols = [replace(one, outline="") for one in symbols.symbols_of(self.layer, 0)] if theme else []
+        self.symbols = (
+            [replace(one, outline="") for one in symbols.symbols_of(self.layer, 0, seen.field)] if theme else []
+        )
         is_bytes = seen.sample.dtype == "uint8"
         self._range = np.percentile(seen.sample, (1, 99)) if len(seen.sample) else np.array([0, 1])
         self.ramp = None
@@ -95,19 +106,15 @@ class RasterDrawing:
         if not (0 <= row < self._seen.shape[0] and 0 <= column < self._seen.shape[1]):
             return []
         with open_raster(self._item) as raster:
-            cell = raster.read(window=((row, row + 1), (column, column + 1)), masked=True)[:, 0, 0]
-            return (cell * np.array(raster.scales) + np.array(raster.offsets)).tolist()
+            return _read(raster, raster.indexes, window=((row, row + 1), (column, column + 1)))[:, 0, 0].tolist()
 
     def picture(self, bounds: Extent, width: int, height: int, ratio: float = 1) -> Image.Image:
         """Only the cells in view are read, and no more of them than there are pixels."""
         west, south, east, north = bounds
         around = self.extent or bounds
         # The mesh covers only the raster: far outside its zone a projection has no answer.
-        xs = (np.linspace(around[0], around[2], _MESH + 1) - west) * width / (east - west)
-        ys = (north - np.linspace(around[3], around[1], _MESH + 1)) * height / (north - south)
-        xs, ys = (
-            np.unique(np.linspace(*np.clip((at[0] - 1, at[-1] + 2), 0, size), _MESH + 1).astype(int))
-            for at, size in ((xs, width), (ys, height))
+        xs, ys = map(
+            _cuts, Sheet(bounds, width, height).pixels(np.array(around[::2]), np.array(around[1::2])), (width, height)
         )
         columns, rows = self._cells(
             *np.meshgrid(west + xs * (east - west) / width, north - ys * (north - south) / height)
@@ -122,9 +129,7 @@ class RasterDrawing:
         size = int(min(bottom - top, np.ptp(ys))), int(min(right - left, np.ptp(xs)))
         with open_raster(self._item) as raster:
             bands = self._seen.bands[: 1 if self.layer.theme else 3]
-            cells = raster.read(
-                bands, window=((top, bottom), (left, right)), out_shape=(len(bands), *size), masked=True
-            )
+            cells = _read(raster, bands, window=((top, bottom), (left, right)), out_shape=(len(bands), *size))
         at = np.dstack([(columns - left) * size[1] / (right - left), (rows - top) * size[0] / (bottom - top)])
         mesh = [
             ((x0, y0, x1, y1), np.concatenate([at[j, i], at[j + 1, i], at[j + 1, i + 1], at[j, i + 1]]).tolist())
@@ -153,6 +158,20 @@ class RasterDrawing:
         else:
             low, high = self._range
             levels = ((values.astype("float32") - low) * (255 / (high - low or 1))).clip(0, 255).astype("uint8")
-            ramp = self.ramp and np.array([rgb(color) for color in blend(self.ramp.colors, 256)], "uint8")
+            ramp = np.array([rgb(color) for color in blend(self.ramp.colors, 256)], "uint8") if self.ramp else None
             parts = np.moveaxis(levels, 0, 2) if ramp is None else ramp[levels[0]]
         return np.dstack([parts, np.where(is_clear, 0, 255).astype("uint8")])
+
+
+def _cuts(ends: np.ndarray, size: int) -> np.ndarray:
+    """Whole pixels, evenly from one end to the other, as far as they are in the picture."""
+    return np.unique(
+        np.linspace(np.clip(ends.min() - 1, 0, size), np.clip(ends.max() + 2, 0, size), _MESH + 1).astype(int)
+    )
+
+
+def _read(raster: Any, bands: tuple[int, ...], **part: Any) -> np.ma.MaskedArray:
+    """In physical units."""
+    cells = raster.read(bands, masked=True, **part)
+    scale, offset = raster.scales[0], raster.offsets[0]
+    return cells if (scale, offset) == (1, 0) else cells * scale + offset

@@ -11,7 +11,7 @@ from fishbone.errors import FishBoneError
 from fishbone.maps import selection, store, symbols
 from fishbone.maps.document import MapDocument, MapLayer
 
-BLANK = asdict(MapDocument()) | {"maps": []}
+BLANK: dict[str, Any] = asdict(MapDocument()) | {"maps": []}
 
 
 def describe(workspace: Workspace) -> dict[str, Any]:

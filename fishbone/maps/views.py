@@ -1,13 +1,12 @@
 """Where the map looks: extents, scales, and bringing layers into view."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 import shapely
-from pyproj import CRS, Geod
+from pyproj import CRS
 
 from fishbone.data import glimpse
 from fishbone.data.items import Item
@@ -94,13 +93,13 @@ def scale_of(view: View) -> float:
     """N of 1:N, from west to east at the centre of a screen of 96 pixels to the inch."""
     west, south, east, north = plane.in_metres(view.extent)
     pixel = max((east - west) / view.pixels[0], (north - south) / view.pixels[1])
-    return pixel * _ground_per_metre((south + north) / 2) / _PIXEL_METRES
+    return pixel * plane.ground_per_metre((south + north) / 2)[0] / _PIXEL_METRES
 
 
 def at_scale(view: View, scale: float) -> Extent:
     west, south, east, north = plane.in_metres(view.extent)
     x, y = (west + east) / 2, (south + north) / 2
-    across, down = (side / 2 * scale * _PIXEL_METRES / _ground_per_metre(y) for side in view.pixels)
+    across, down = (side / 2 * scale * _PIXEL_METRES / plane.ground_per_metre(y)[0] for side in view.pixels)
     return plane.in_degrees((x - across, y - down, x + across, y + down))
 
 
@@ -138,8 +137,3 @@ def _is_well_seen(bounds: Extent, seen: Extent) -> bool:
     is_inside = shapely.intersection(*boxes).area > shapely.area(boxes).min() / 2
     shares = [max(bounds[side + 2] - bounds[side], 1500) / (seen[side + 2] - seen[side]) for side in (0, 1)]
     return bool(is_inside) and max(shares) > 1 / _UNNOTICED
-
-
-def _ground_per_metre(y: float) -> float:
-    latitude = math.atan(math.sinh(y / plane.RADIUS))
-    return math.cos(latitude) / math.sqrt(1 - Geod(ellps="WGS84").es * math.sin(latitude) ** 2)

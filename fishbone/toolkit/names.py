@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fishbone.data import locks
+from fishbone.data import formats, locks
 from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, Signature, signature
 from fishbone.data.layer import Layer, open_layer
 from fishbone.data.targets import Target, layer_target
@@ -216,11 +216,11 @@ class Output(Kind):
 
     label: str = "输出"
     suffix: str = ""
-    hint: str = field(default="名称，或以 .shp、.gpkg、.geojson、.csv、.xlsx 结尾的路径", kw_only=True)
+    hint: str = field(default="名称，或以 .shp、.gpkg、.dxf、.kml、.csv、.xlsx、.zip 等结尾的路径", kw_only=True)
 
     def resolve_item(self, value: str | None, scope: Scope) -> Target:
         first = next(iter(scope.seen), None)
-        default = "_".join(filter(None, (first and first.name, self.suffix))) or "结果"
+        default = "_".join(filter(None, (first.name if first else "", self.suffix))) or "结果"
         target = layer_target(scope.workspace, value, default, first)
         scope.note(target.item)  # if the name is taken during the computing, the call is planned anew
         return target
@@ -239,5 +239,9 @@ def _one_layer(workspace: Workspace, item: Item) -> Item:
     raise FishBoneError(
         "unsupported",
         f"「{item.ref}」（{KIND_LABELS[item.kind]}）里没有能读取的图层或表。"
-        "能读取的是地理数据库、Shapefile、GeoPackage、GeoJSON、GPX、CSV、Excel（.xlsx）和 CASS 的 .dat。",
+        + (
+            "栅格请用栅格工具，如「裁剪栅格」「投影栅格」「栅格统计」。"
+            if item.kind == "raster"
+            else f"能读取的是{formats.READABLE}。"
+        ),
     )

@@ -252,7 +252,7 @@ def _centres(features: Features, axis: str, unit: Unit | None) -> tuple[np.ndarr
     if unit:
         raise FishBoneError("bad_argument", "坐标总是用图层自己的单位。请不要填单位。")
     centres = to_points(make_usable(features), [], inside=False).shapes
-    values = (shapely.get_x if axis == "x" else shapely.get_y)(np.where(is_blank(centres), None, centres))
+    values = (shapely.get_x if axis == "x" else shapely.get_y)(centres)
     which = "点" if features.geometry == "point" else "质心"
     return (
         values,

@@ -128,7 +128,9 @@ def zoom_to_selected(workspace: Workspace, layer: Annotated[OnMap | None, _ANY] 
         raise FishBoneError("not_found", "地图上没有选中的图形。请先用「按属性选择」或「按位置选择」。")
     placed = [marks.extent for marks in drawn.values() if not marks.unplaced]
     with store.editing(workspace) as document:
-        views.show_bounds(document, plane.enclosing(np.reshape(placed, (-1, 4))), "" if placed else next(iter(drawn)))
+        views.show_bounds(
+            document, plane.enclosing(np.array(placed).reshape(-1, 4)), "" if placed else next(iter(drawn))
+        )
     count = sum(marks.count for marks in drawn.values())
     return Outcome(f"已缩放到选中的 {count} 个要素。", {"count": count})
 

@@ -189,7 +189,7 @@ def _values(layer: OnMap, name: str | None) -> tuple[Field, pd.Series]:
 
         if len((seen := glance(layer.item)).bands) > 1:
             raise FishBoneError("unsupported", f"「{layer.name}」是多波段影像，按它本身的颜色显示，不能设色。")
-        return Field("", "DOUBLE"), pd.Series(seen.sample)
+        return seen.field, pd.Series(seen.sample)
     if not name:
         fields = listing((field.name for field in layer.fields if field.type != "OID"), 30)
         raise FishBoneError("bad_argument", f"还缺少参数 field（字段）。请从「{layer.name}」的字段里选：{fields}。")

@@ -10,6 +10,7 @@ from fishbone.maps import scene
 from fishbone.maps.views import VIEW_NAME
 from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Output, Param, PathName, Text, Tool
 from fishbone.toolkit.map_names import MapLayerName
+from fishbone.toolkit.rasters import RasterName
 from fishbone.tools import FAMILIES, TOOLS
 from fishbone.web import chat, wording
 from fishbone.web.markup import tag
@@ -105,7 +106,11 @@ def widget_for(tool: Tool, param: Param, snapshot: Snapshot) -> Any:
 def _paths(snapshot: Snapshot, param: Param) -> list[str]:
     """A map layer is offered by its own name where that means something else than its data."""
     if not isinstance(param.kind, LayerName):
-        return [item["path"] for item in snapshot.items]
+        return [
+            item["path"]
+            for item in snapshot.items
+            if item["kind"] == "raster" or not isinstance(param.kind, RasterName)
+        ]
     wanted = param.kind.geometry  # a large text file's is None until it is read
     rasters = [
         item | {"geometry": "raster"} for item in snapshot.items if item["kind"] == "raster" and "raster" in wanted

@@ -10,6 +10,7 @@ import gradio as gr
 import platformdirs
 import psutil
 
+from fishbone.data import formats
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.web.inspector import ITEMS_TAB
 from fishbone.web.markup import Html, button, empty, join, tag
@@ -18,7 +19,6 @@ from fishbone.web.visitor import Visitor
 from fishbone.web.wiring import Wiring
 
 _MAX_LISTED = 500
-_DATA_SUFFIXES = (".gdb", ".shp", ".gpkg", ".geojson", ".zip", ".csv", ".xlsx")
 
 
 def build(wiring: Wiring, opener: gr.Button, bottom: gr.Tabs) -> None:
@@ -78,7 +78,7 @@ def _listing(folder: Path) -> Html:
     except OSError:
         return join(tag("div.places", places), tag("div.fb-scroll", empty("没有权限查看这个文件夹。")))
     rows = [button(path.name, "browse", "folder", folder=path) for path in folders]
-    rows += [tag("div.data", path.name) for path in paths if path.suffix.lower() in _DATA_SUFFIXES]
+    rows += [tag("div.data", path.name) for path in paths if path.suffix.lower() in formats.SUFFIXES]
     more = len(rows) > _MAX_LISTED and tag("div.data", f"只列出了前 {_MAX_LISTED} 项，其余的请直接输入路径。")
     return join(
         tag("div.places", places), tag("div.fb-scroll", rows[:_MAX_LISTED] or empty("这里没有文件夹或数据。"), more)

@@ -1,5 +1,6 @@
 import pyogrio
 import pytest
+from PIL import Image
 
 from tests.support import EDITABLE, PLACES, done, files, parcels, read, refused
 
@@ -122,3 +123,13 @@ def test_a_geopackage_that_lost_its_last_layer_takes_a_new_one(session, tmp_path
     done(session, "export", layer=parcels(tmp_path, "shp"), output="库.gpkg/新")
     done(session, "export", layer="地块", output="库.gpkg/新", where="人口 > 10")
     assert len(read(tmp_path, "库.gpkg/新")) == 3
+
+
+def test_a_tiff_takes_its_world_file_along(session, tmp_path):
+    Image.new("L", (4, 4)).save(tmp_path / "图.tif")
+    (tmp_path / "图.tfw").write_text("1\n0\n0\n-1\n500000\n3400000\n")
+    done(session, "copy", path="图.tif", output="副本")
+    done(session, "rename", path="图.tif", name="原图")
+    assert set(files(tmp_path)) == {"副本.tif", "副本.tfw", "原图.tif", "原图.tfw"}
+    done(session, "delete", path="副本.tif")
+    assert set(files(tmp_path)) == {"原图.tif", "原图.tfw"}

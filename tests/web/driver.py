@@ -27,7 +27,7 @@ from fishbone.tools import TOOLS
 PROJECT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 GROUND = (0xF3, 0xF5, 0xF2)  # the map where nothing is drawn
-PATIENCE = int(os.environ.get("PAT", 60))  # seconds; generous, since tests share the machine
+PATIENCE = 60  # seconds; generous, since tests share the machine
 _SETTINGS = ("OLLAMA_", "DEEPSEEK_", "TIANDITU_", "AMAP_", "OSM_", "FISHBONE_", "ARCGIS_")
 expect.set_options(timeout=PATIENCE * 1000)
 

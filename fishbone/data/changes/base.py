@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fishbone.data import filegdb, geopackage, inventory, shapefile
-from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, children, files_of
+from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, children, files_of, parts_of
 from fishbone.data.journal import Transaction
 from fishbone.data.locks import Need
 from fishbone.data.targets import Target
@@ -136,7 +136,7 @@ def stage(transaction: Transaction, item: Item) -> Path:
 
 def stage_removal(transaction: Transaction, item: Item) -> None:
     if not item.member:
-        transaction.discard(shapefile.parts(item.file) if item.format == "shp" else [item.file])
+        transaction.discard(parts_of(item))
     elif item.format == "gdb":
         filegdb.delete_item(stage(transaction, item), item.member)
     else:

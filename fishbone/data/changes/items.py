@@ -7,7 +7,7 @@ from typing import Any
 
 from pyproj import CRS
 
-from fishbone.data import filegdb, geopackage, shapefile
+from fishbone.data import filegdb, geopackage
 from fishbone.data.changes.base import (
     Change,
     Claim,
@@ -21,7 +21,7 @@ from fishbone.data.changes.base import (
     stage,
     stage_removal,
 )
-from fishbone.data.items import KIND_LABELS, Item, children, files_of
+from fishbone.data.items import KIND_LABELS, Item, children, files_of, parts_of
 from fishbone.data.journal import Transaction
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError
@@ -93,8 +93,10 @@ class Copy(Creation):
         else:
             if source.format == "gpkg":
                 geopackage.check_idle(source.file)
-            if source.format == "shp" and not self.target.existing:
-                transaction.discard(shapefile.parts(item.file))  # a stray .prj would apply to the copy
+            if not self.target.existing:
+                transaction.discard(
+                    [part for part in parts_of(item) if part != item.file]
+                )  # a stray .prj would apply to the copy
             for part, copy in _renamed_parts(source, path).items():
                 shutil.copyfile(part, copy)
 
@@ -182,9 +184,7 @@ def _copy_folder(source: Path, target: Path) -> None:
 
 
 def _renamed_parts(item: Item, path: Path) -> dict[Path, Path]:
-    if item.format != "shp":
-        return {item.file: path}
-    endings = {part: part.name[len(item.file.stem) :] for part in shapefile.parts(item.file)}
+    endings = {part: part.name[len(item.file.stem) :] for part in parts_of(item)}
     return {part: path.with_name(path.stem + ending) for part, ending in endings.items()} | {item.file: path}
 
 

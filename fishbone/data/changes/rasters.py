@@ -11,8 +11,9 @@ import numpy as np
 
 from fishbone.data.bands import CLASS_NAMES, crs_of
 from fishbone.data.changes.base import Creation, Preview, mismatch, reading_back
+from fishbone.data.items import sidecars
 from fishbone.data.journal import Transaction
-from fishbone.data.raster import gdal_settings, open_raster, sidecars
+from fishbone.data.raster import gdal_settings, open_raster
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError
 from fishbone.geo.crs import crs_code, same_crs

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fishbone.data.filegdb.catalog import Catalog
 from fishbone.data.filegdb.columns import Column, Kind
-from fishbone.data.filegdb.rows import Cells, from_buffers, buffers, read_varints, sizes_of
+from fishbone.data.filegdb.rows import Cells, buffers, from_buffers, read_varints, sizes_of
 from fishbone.data.filegdb.shapes import boxes_of
 from fishbone.data.filegdb.table import Table
 from fishbone.data.filegdb.values import decode

@@ -8,25 +8,11 @@ import numpy as np
 
 from fishbone.geo.series import round_steps
 from fishbone.maps.document import Extent
-from fishbone.maps.plane import RADIUS
+from fishbone.maps.plane import ground_per_metre, latitude_at
 
 MM_PER_PIXEL = 25.4 / 96  # symbols are sized for a screen
-_ECCENTRICITY_SQUARED = 0.00669438002290  # of CGCS2000
 _USUAL_SCALES = (1, 1.2, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)
 _LARGEST_UNASKED_SCALE = 100
-
-
-def latitude_at(y: float) -> float:
-    """In radians."""
-    return math.atan(math.sinh(y / RADIUS))
-
-
-def ground_per_metre(y: float) -> tuple[float, float]:
-    """Metres on the ellipsoid in one of the plane's, eastward and northward. Web Mercator's differ by up to 0.7%."""
-    latitude = latitude_at(y)
-    flattened = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
-    eastward = math.cos(latitude) / math.sqrt(flattened)
-    return eastward, eastward * (1 - _ECCENTRICITY_SQUARED) / flattened
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,11 @@ def admit(root: Path, folder: Path, mended: list[str]) -> dict[str, Any]:
 def look_inside(root: Path, refs: list[str]) -> tuple[list[str], str, list[dict[str, str]]]:
     """The layers to put on the map, a sentence on what arrived, and warnings."""
     workspace = Workspace(root)
-    rows = [row for row in inventory.rows(workspace, workspace.top) if row["path"].partition("/")[0] in refs]
+    rows = [
+        row
+        for row in inventory.rows(workspace, workspace.top, open_rasters=True)
+        if row["path"].partition("/")[0] in refs
+    ]
     layers = [row for row in rows if row["kind"] in (*LAYER_KINDS, "raster") and not row["problem"]]
     spatial = [row for row in layers if row["kind"] != "table"]
     with collect_warnings() as warnings:

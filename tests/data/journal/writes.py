@@ -42,6 +42,10 @@ WRITES = {
             "args": {"where": "人口 < 9"},
         },
     ),
+    "define a system": ("define_crs", {"layer": "库.gdb/地块", "crs": 4548}),
+    "new raster": ("rasterize", {"layer": "补充", "field": "人口", "cell_size": 5, "output": "人口.tif"}),
+    "new picture": ("chart", {"layer": "补充", "by": "组"}),
+    "new zip": ("export", {"layer": "补充", "output": "成果.zip"}),
     "undo three steps": ("undo", {"step": 1}),
 }
 

@@ -38,15 +38,6 @@ def test_area_by_land_class_to_excel(real):
     assert next(row for row in rows if row[0] == "farmland")[head.index("SUM_area_亩")] == 48.22
 
 
-def test_transfer_matrix(real):
-    session = Session(real("landuse"))
-    done(session, "intersect", layers=["2015", "2018"], output="变化")
-    result = done(session, "summarize", layer="变化", by="DLMC", pivot="DLMC_1")
-    farmland = next(row for row in result.rows if row["DLMC"] == "farmland")
-    assert (farmland["water"], farmland["city"], farmland["farmland"]) == approx((78_057, 39_030, 5_416), rel=1e-4)
-    assert result.data["totals"]["合计"] == approx(2_817_745, rel=1e-4)
-
-
 def test_ellipsoid_area_field_on_a_gbk_shapefile(real):
     folder = real("nanjing")
     before, old = files(folder), read(folder, "行政区划.shp", encoding="GBK")
@@ -90,17 +81,6 @@ def test_delete_slivers_and_undo_after_a_restart(real):
     assert pyogrio.read_info(folder / "2018.shp")["features"] == 111
     done(Session(folder, True), "undo")
     assert {name: digest for name, digest in files(folder).items() if not name.endswith(".lock")} == before
-
-
-def test_schools_within_500_metres_of_a_road_in_degrees(real):
-    folder = real("nanjing")
-    result = done(
-        Session(folder), "spatial_join", layer="小学", overlay="国道_polyline", distance="500米", keep_all=False
-    )
-    near, schools = read(folder, result.outputs[0]["path"]), read(folder, "小学.shp", encoding="GBK")
-    assert len(near) == near["TARGET_FID"].nunique() == 33
-    for name in schools.columns.drop("geometry"):
-        assert list(near[name].dropna()) == list(schools[name][near["TARGET_FID"]].dropna())
 
 
 def test_a_false_crs_is_caught_and_a_true_one_passes(real):

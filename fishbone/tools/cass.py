@@ -1,0 +1,1 @@
+"""CASS point files."""

@@ -1,0 +1,1 @@
+"""三调: areas, numbering and land classes."""

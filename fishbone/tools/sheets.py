@@ -1,0 +1,1 @@
+"""Zones and map sheets."""
