@@ -137,7 +137,7 @@ def set_layer_transparency(
 @tool(
     "标注",
     "map",
-    keywords="标注 注记 标签 标上 标出 显示名称",
+    keywords="标注 注记 标签 标上 标出 显示名称 显示名字 名称显示 名字显示",
     example=("给学校标注名称", {"layer": "学校", "field": "名称"}),
 )
 def set_labels(

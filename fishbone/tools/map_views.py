@@ -15,6 +15,7 @@ from fishbone.toolkit import Choice, Crs, Outcome, tool
 from fishbone.toolkit.map_names import Amount, MapLayerName, Name, OnMap
 
 _SIDES = {"west": "西", "south": "南", "east": "东", "north": "北"}
+_SCALES = (100, 10**8)
 _OTHER_WORDS = {
     "vector": "vec 街道 电子地图 天地图 天地图矢量",
     "imagery": "img satellite 卫星 卫星图 卫星影像 影像图 遥感 天地图影像",
@@ -98,13 +99,24 @@ def zoom_to_full_extent(workspace: Workspace) -> Outcome:
     )
 
 
-@tool("缩放到比例尺", "map", keywords="比例尺 比例 1: 1比", example=("把比例尺调到1:5000", {"scale": 5000}))
+@tool(
+    "缩放到比例尺",
+    "map",
+    keywords="比例尺 比例 1: 1比 放大 缩小 拉近 拉远",
+    example=("把比例尺调到1:5000", {"scale": 5000}),
+)
 def zoom_to_scale(
-    workspace: Workspace, scale: Annotated[float, Amount("比例尺", 100, 1e8, r"^1\s*[:比/]", hint="1:5000 写 5000")]
+    workspace: Workspace,
+    scale: Annotated[float | None, Amount("比例尺", *_SCALES, r"^1\s*[:比/]", hint="1:5000 写 5000")] = None,
+    times: Annotated[float | None, Amount("放大倍数", 0.001, 1000, "倍", hint="不给比例尺时用；缩小一半写 0.5")] = None,
 ) -> Outcome:
-    """保持中心不动，把地图缩放到给定的比例尺。"""
+    """保持中心不动，把地图缩放到给定的比例尺，或放大、缩小几倍。"""
+    if not (scale or times):
+        raise FishBoneError("bad_argument", "还缺少参数 scale（比例尺）或 times（放大倍数）。请给出其中一个。")
     with store.editing(workspace) as document:
-        store.look_at(document, views.at_scale(views.current(workspace, document), scale))
+        view = views.current(workspace, document)
+        wanted = scale or float(np.clip(views.scale_of(view) / (times or 1), *_SCALES))
+        store.look_at(document, views.at_scale(view, wanted))
         return _seen("已缩放，地图", views.current(workspace, document))
 
 

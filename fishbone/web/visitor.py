@@ -12,7 +12,7 @@ from fishbone.agent import Conversation, ask, profiles
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
-from fishbone.tools import TOOLS, find_tool, map_symbols
+from fishbone.tools import FAMILIES, TOOLS, find_tool
 from fishbone.web import map_reading, reading
 from fishbone.web.transcript import Step, Transcript
 from fishbone.worker import RemoteSession
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 CLOSED_AFTER_SECONDS = 60  # long enough for a reload on a computer that a model keeps busy
 _POLL_SECONDS = 0.05
-_STYLING = {"add_layer", *(name for name, tool in TOOLS.items() if vars(map_symbols).get(name) is tool)}
+_ON_THE_MAP = {tool.name for tool in FAMILIES["地图"] if tool.effect == "map"} - {"select_by_location"}  # an analysis
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,21 @@ class Mark:
 
 
 class _PageSession(RemoteSession):
-    """Tools that style a layer run in the worker that draws it, so that its column is read once."""
+    """The map's tools run in the worker that draws it, so that a large layer is read and held once."""
 
     def __init__(self, office: "Office", approve: Callable[[dict[str, Any]], bool], stop: threading.Event) -> None:
         super().__init__(office.pool, office.root, approve, engine=office.engine, stop=stop)
         self._office = office
 
     def call(self, tool: str, args: Mapping[str, Any]) -> Iterator[Event]:
-        if tool not in _STYLING:
+        if tool not in _ON_THE_MAP:
             yield from super().call(tool, args)
             return
         with self._office.nearest_pool() as pool:
-            events = list(RemoteSession(pool, self._workspace, self._approve, stop=self._stop).call(tool, args))
-        yield from events
+            for event in RemoteSession(pool, self._workspace, self._approve, stop=self._stop).call(tool, args):
+                if event["type"] != "tool_end":
+                    yield event
+        yield event  # once the worker is free to draw
 
 
 class Visitor:

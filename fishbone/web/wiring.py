@@ -18,7 +18,7 @@ from fishbone.web.visitor import Visitor
 STATIC = Path(__file__).parent / "static"
 Action = Callable[..., Mapping[Any, Any] | None]  # takes the visitor first; may return new values for components
 QUIET: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None, "api_visibility": "private"}
-_FRAME_SECONDS = 0.08
+_FRAME_SECONDS = 0.05
 _PULSE_SECONDS = 1
 
 

@@ -172,6 +172,7 @@ def test_scales_and_bookmarks(land, tmp_path):
     # 900 pixels of 1/96 inch, on the equator
     assert math.radians(seen["extent"][2] - seen["extent"][0]) * 6378137 == pytest.approx(900 / 96 * 0.0254 * 10_000)
     done(land, "add_bookmark", name="赤道")
+    assert done(land, "zoom_to_scale", times=4).data["scale"] == 2500
     assert 30 < done(land, "zoom_to_layer", layer="地块").data["south"] < 31
     assert done(land, "goto_bookmark", name="赤道").data == done(land, "get_map_extent").data == seen
     assert "赤道" in refused(land, tmp_path, "not_found", "goto_bookmark", name="北极")
