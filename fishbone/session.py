@@ -15,7 +15,7 @@ from fishbone.data.items import signature
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, collect_warnings, warn
 from fishbone.faults import explain
-from fishbone.maps import scene, store
+from fishbone.maps import following, scene, store
 from fishbone.result import Event, Result, failure, jsonable
 from fishbone.toolkit import Outcome, Tool
 from fishbone.toolkit.many import Divisible, check_change
@@ -184,7 +184,16 @@ class _Call:
             result.warnings = list(self.warnings)
             touched = written_by(change)
             args = jsonable({tool.param(word).name: value for word, value in tool.given(self.args).items()})
-            transaction.commit(tool.title, args, result, call_id=self.id, inputs=scope.inputs, touched=touched)
+            transaction.commit(
+                tool.title,
+                args,
+                result,
+                call_id=self.id,
+                inputs=scope.inputs,
+                touched=touched,
+                restrictions=scope.restrictions,
+            )
+        following.after(self.workspace, change)
         return replace(result, warnings=self.warnings)
 
     def _get_approval(self, tool: Tool, change: Change, scope: Scope) -> Iterator[Event]:

@@ -3,12 +3,16 @@
 import json
 import os
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import charset_normalizer
 
 from fishbone.errors import FishBoneError
+
+T = TypeVar("T")
 
 
 def save(path: Path, content: dict[str, Any], *, version: int, private: bool = False) -> None:
@@ -23,7 +27,7 @@ def save(path: Path, content: dict[str, Any], *, version: int, private: bool = F
             os.fsync(file.fileno())
         if not private:
             aside.chmod(path.parent.stat().st_mode & 0o666)
-        aside.replace(path)
+        _patiently(lambda: aside.replace(path))
     finally:
         aside.unlink(missing_ok=True)
 
@@ -31,7 +35,7 @@ def save(path: Path, content: dict[str, Any], *, version: int, private: bool = F
 def load(path: Path, *, version: int) -> dict[str, Any] | None:
     """The file's content, or None if there is no file. `version` is the newest format the caller knows."""
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(_patiently(path.read_bytes))
         is_newer = content["format"] > version
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -41,6 +45,16 @@ def load(path: Path, *, version: int) -> dict[str, Any] | None:
         raise FishBoneError("unsupported", f"「{path}」由更新版本的小鱼骨写成。请升级小鱼骨后再打开。")
     del content["format"]
     return content
+
+
+def _patiently(use: Callable[[], T]) -> T:
+    """On Windows a file cannot be replaced while another process reads it, nor read while it is being replaced."""
+    for _ in range(20):
+        try:
+            return use()
+        except PermissionError:
+            time.sleep(0.02)
+    return use()
 
 
 def damaged(path: Path) -> FishBoneError:

@@ -13,6 +13,7 @@ from fishbone.data.filegdb import scan
 from fishbone.data.layer import Layer
 from fishbone.data.source import Source
 from fishbone.geo.cells import widen
+from fishbone.geo.fields import INTEGERS
 from fishbone.result import jsonable
 
 FEW_ROWS = 10_000  # up to here, reading a whole layer takes no time
@@ -58,11 +59,18 @@ def rows(layer: Layer, ids: np.ndarray, names: Sequence[str]) -> list[list[Any]]
     if layer.source and layer.count > FEW_ROWS and is_exact and len(ids) and names:
         meta, _, _, stored = _read(layer.source, ids, columns=list(names), read_geometry=False)
         held = dict(zip(meta["fields"], stored, strict=True))
-        columns = [list(pd.Series(held[name]).array) for name in names]
+        whole = [name for name in names if layer.field(name).type in INTEGERS]
+        columns = [list(pd.Series(held[name], dtype="Int64" if name in whole else None).array) for name in names]
     else:
         table = layer.read(names, shapes=False, ids=ids).table.reindex(ids)
         columns = [list(table[name].array) for name in names]
-    return [[jsonable(values[at]) for values in columns] for at in range(len(ids))]
+    return [[_shown(values[at]) for values in columns] for at in range(len(ids))]
+
+
+def _shown(value: object) -> Any:
+    """A browser would round an 18-digit identifier that came as a number."""
+    plain = jsonable(value)
+    return str(plain) if isinstance(plain, int) and abs(plain) > 2**53 else plain
 
 
 def _read(source: Source, ids: np.ndarray, **request: Any) -> Any:

@@ -13,7 +13,7 @@ from fishbone.errors import FishBoneError
 from fishbone.maps import labelling, painting, store, symbols
 from fishbone.maps.document import Extent, MapLayer
 from fishbone.maps.located import MEASURES, locate
-from fishbone.maps.plane import enclosing
+from fishbone.maps.mercator import enclosing
 from fishbone.maps.raster_drawing import RasterDrawing
 from fishbone.maps.symbols import Ramp, Symbol
 

@@ -14,7 +14,7 @@ from fishbone.geo.measure import areas, lengths
 from fishbone.geo.shapes import make_usable
 from fishbone.geo.where import parse_where
 from fishbone.maps.document import Extent
-from fishbone.maps.plane import Placement
+from fishbone.maps.mercator import Placement
 from fishbone.maps.store import version_of
 
 MEASURES = {"@area": areas, "@length": lengths}

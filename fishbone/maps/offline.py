@@ -12,7 +12,7 @@ import shapely
 from fishbone.data import glimpse
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, warn
-from fishbone.maps import drawing, plane, plans
+from fishbone.maps import drawing, mercator, plans
 from fishbone.maps.document import MapDocument
 
 _PICTURE_PIXELS = 3000
@@ -78,4 +78,4 @@ def _layer(drawn: drawing.AnyDrawing) -> dict[str, Any]:
     sides = bounds[2] - bounds[0], bounds[3] - bounds[1]
     width, height = (max(1, round(side / max(sides) * _PICTURE_PIXELS)) for side in sides)
     picture = base64.b64encode(plans.png(drawn, bounds, width, height, 3, packing=6)).decode()
-    return content | {"picture": f"data:image/png;base64,{picture}", "pictureExtent": plane.in_degrees(bounds)}
+    return content | {"picture": f"data:image/png;base64,{picture}", "pictureExtent": mercator.in_degrees(bounds)}

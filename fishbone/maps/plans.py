@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from fishbone.geo.crs import moved
-from fishbone.maps import plane
+from fishbone.maps import mercator
 from fishbone.maps.document import Extent
 from fishbone.maps.drawing import AnyDrawing, Drawing
 from fishbone.maps.labelling import Label
@@ -21,12 +21,12 @@ def plan(drawn: AnyDrawing) -> dict[str, Any]:
     shapes = classes = None
     if isinstance(drawn, Drawing) and not drawn.is_picture:
         on_plane, numbers = drawn.shapes()
-        in_degrees = moved(on_plane, lambda x, y: tuple(np.round(plane.to_lonlat(x, y), _DECIMALS)))
+        in_degrees = moved(on_plane, lambda x, y: tuple(np.round(mercator.to_lonlat(x, y), _DECIMALS)))
         shapes, classes = shapely.to_geojson(in_degrees).tolist(), numbers.tolist()
     return {
         "geometry": drawn.layer.geometry,
         "count": drawn.count,
-        "extent": drawn.extent and plane.in_degrees(drawn.extent),
+        "extent": drawn.extent and mercator.in_degrees(drawn.extent),
         "unplaced": drawn.unplaced,
         "notice": drawn.notice,
         "opacity": drawn.opacity,

@@ -16,8 +16,8 @@ from fishbone.geo.fields import Domain, Field
 from fishbone.maps import symbols
 from fishbone.maps.colors import NONE, RAMPS, blend, rgb
 from fishbone.maps.document import Extent, MapLayer, Theme
+from fishbone.maps.mercator import Placement
 from fishbone.maps.painting import Sheet
-from fishbone.maps.plane import Placement
 from fishbone.maps.store import version_of
 from fishbone.maps.symbols import Ramp, Symbol
 

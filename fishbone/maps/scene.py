@@ -27,6 +27,11 @@ def layers(workspace: Workspace, document: MapDocument) -> list[dict[str, Any]]:
     return [layer for layer in found if not (layer["missing"] and f"{layer['source']}/".startswith(removed))]
 
 
+def is_removed(workspace: Workspace, layer: MapLayer) -> bool:
+    """Whether the layer is only kept so that it can come back with its data."""
+    return not store.source_of(workspace, layer) and f"{layer.source}/".startswith(_removed_here(workspace))
+
+
 def state(layer: Mapping[str, Any]) -> str:
     """What makes a layer less than its data, in a few words."""
     parts = {

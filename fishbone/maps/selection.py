@@ -25,8 +25,11 @@ def ids_of(item: Item, selection: Selection | None) -> np.ndarray | None:
     """None if nothing is selected, or if the ids no longer mean the rows they meant: a shapefile renumbers its rows."""
     if selection is None:
         return None
-    packed = zlib.decompressobj().decompress(base64.b64decode(selection.ids), 8 * selection.count + 1)
-    ids = np.frombuffer(packed, "<i8").cumsum()
+    try:
+        packed = zlib.decompressobj().decompress(base64.b64decode(selection.ids), 8 * selection.count + 1)
+        ids = np.frombuffer(packed, "<i8", selection.count).cumsum()
+    except (ValueError, TypeError, zlib.error):
+        return None
     return ids if selection.version == version_of(item) or selection.fingerprint == _fingerprint(item, ids) else None
 
 
@@ -66,4 +69,7 @@ def _fingerprint(item: Item, ids: np.ndarray) -> str:
     data = locate(item)
     is_chosen = np.isin(data.ids, ids)
     boxes = np.nan_to_num(data.own_boxes[is_chosen]).round(7)
-    return hashlib.sha256(data.ids[is_chosen].astype("<i8").tobytes() + boxes.astype("<f8").tobytes()).hexdigest()[:32]
+    # Where rows are renumbered, a twin of a deleted row can take its id.
+    count = 0 if item.format in ("gdb", "gpkg") else len(data.ids)
+    numbers = np.append(data.ids[is_chosen], count).astype("<i8")
+    return hashlib.sha256(numbers.tobytes() + boxes.astype("<f8").tobytes()).hexdigest()[:32]

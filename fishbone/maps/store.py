@@ -3,11 +3,11 @@
 import hashlib
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from fishbone import storage
 from fishbone.data.items import Item, signature
@@ -16,6 +16,7 @@ from fishbone.errors import FishBoneError
 from fishbone.maps.document import Extent, MapDocument, MapLayer, View
 
 FORMAT = 1
+_LOCK_SECONDS = 30
 
 
 def load(workspace: Workspace) -> MapDocument:
@@ -25,14 +26,22 @@ def load(workspace: Workspace) -> MapDocument:
 @contextmanager
 def editing(workspace: Workspace) -> Iterator[MapDocument]:
     workspace.store.mkdir(exist_ok=True)
-    with FileLock(workspace.store / "map.lock"):
-        document = load(workspace)
-        yield document
-        storage.save(workspace.store / "map.json", asdict(document), version=FORMAT)
+    try:
+        with FileLock(workspace.store / "map.lock", timeout=_LOCK_SECONDS):
+            document = load(workspace)
+            yield document
+            storage.save(workspace.store / "map.json", asdict(document), version=FORMAT)
+    except Timeout as error:
+        raise FishBoneError("locked", "另一个小鱼骨正在改这张地图。请稍后再试。") from error
 
 
 def saved(workspace: Workspace) -> list[MapDocument]:
-    return sorted(map(_read, workspace.store.glob("maps/*.json")), key=lambda document: document.name)
+    """Those that can be read. Opening another by name says what is wrong with it."""
+    documents = []
+    for file in workspace.store.glob("maps/*.json"):
+        with suppress(FishBoneError):
+            documents.append(_read(file))
+    return sorted(documents, key=lambda document: document.name)
 
 
 def find_saved(workspace: Workspace, name: str) -> MapDocument | None:
@@ -55,7 +64,7 @@ def show(workspace: Workspace, item: Item, geometry: str, name: str | None = Non
         lost = document.named(name or item.name)
         if lost and lost.source != item.ref and not source_of(workspace, lost):
             if lost.geometry == geometry:
-                lost.source, name = item.ref, lost.name
+                lost.source, lost.selection, name = item.ref, None, lost.name
             else:
                 document.layers.remove(lost)
         return document.add(item, geometry, name)
@@ -93,6 +102,13 @@ def _file_of(workspace: Workspace, name: str) -> Path:
 
 def _read(file: Path) -> MapDocument:
     try:
-        return MapDocument.from_stored(storage.load(file, version=FORMAT) or {"layers": []})
-    except (KeyError, TypeError) as error:
+        document = MapDocument.from_stored(storage.load(file, version=FORMAT) or {"layers": []})
+        names = [
+            document.name,
+            *(text for layer in document.layers for text in (layer.name, layer.source, layer.where)),
+        ]
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("a name is not text")
+        return document
+    except (KeyError, TypeError, AttributeError) as error:
         raise storage.damaged(file) from error

@@ -15,7 +15,7 @@ from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.geo.crs import moved
 from fishbone.geo.features import Features
-from fishbone.maps import plane, store
+from fishbone.maps import mercator, store
 from fishbone.maps.document import Extent, MapDocument, MapLayer, View
 
 CHINA = (73.0, 17.0, 136.0, 54.0)
@@ -32,7 +32,7 @@ def place_of(workspace: Workspace, layer: MapLayer) -> tuple[Extent | None, str]
     if layer.geometry != "raster" and not layer.where:
         data = open_layer(store.require_source(workspace, layer))
         if data.count > glimpse.FEW_ROWS and data.extent:  # its header will do
-            placement = plane.Placement.of(data.crs, np.array([data.extent]))
+            placement = mercator.Placement.of(data.crs, np.array([data.extent]))
             if not placement.unplaced:
                 return placement.bounds(data.extent), ""
     drawn = drawing.of(workspace, layer)
@@ -47,7 +47,7 @@ def full_bounds(workspace: Workspace, layers: Sequence[MapLayer]) -> tuple[Exten
             bounds, unplaced = place_of(workspace, layer)
             alone = layer.name if unplaced else alone
             boxes += [bounds] if bounds and not unplaced else []
-    return (plane.enclosing(np.array(boxes)), "") if boxes else (None, alone)
+    return (mercator.enclosing(np.array(boxes)), "") if boxes else (None, alone)
 
 
 def show_bounds(document: MapDocument, bounds: Extent | None, alone: str = "", *, always: bool = True) -> None:
@@ -59,8 +59,8 @@ def show_bounds(document: MapDocument, bounds: Extent | None, alone: str = "", *
         (west, south, east, north), least = bounds, _LEAST_SPAN * (bounds[:2] == bounds[2:])
         room = max(0.04 * max(east - west, north - south), least / 2, 15)
         framed = west - room, south - room, east + room, north + room
-        if always or (view and (view.alone or not _is_well_seen(framed, plane.in_metres(view.extent)))):
-            store.look_at(document, plane.in_degrees(framed))
+        if always or (view and (view.alone or not _is_well_seen(framed, mercator.in_metres(view.extent)))):
+            store.look_at(document, mercator.in_degrees(framed))
 
 
 def add(workspace: Workspace, item: Item, geometry: str, name: str | None = None, *, zoom: bool = False) -> MapLayer:
@@ -91,23 +91,23 @@ def current(workspace: Workspace, document: MapDocument) -> View:
 
 def scale_of(view: View) -> float:
     """N of 1:N, from west to east at the centre of a screen of 96 pixels to the inch."""
-    west, south, east, north = plane.in_metres(view.extent)
+    west, south, east, north = mercator.in_metres(view.extent)
     pixel = max((east - west) / view.pixels[0], (north - south) / view.pixels[1])
-    return pixel * plane.ground_per_metre((south + north) / 2)[0] / _PIXEL_METRES
+    return pixel * mercator.ground_per_metre((south + north) / 2)[0] / _PIXEL_METRES
 
 
 def at_scale(view: View, scale: float) -> Extent:
-    west, south, east, north = plane.in_metres(view.extent)
+    west, south, east, north = mercator.in_metres(view.extent)
     x, y = (west + east) / 2, (south + north) / 2
-    across, down = (side / 2 * scale * _PIXEL_METRES / plane.ground_per_metre(y)[0] for side in view.pixels)
-    return plane.in_degrees((x - across, y - down, x + across, y + down))
+    across, down = (side / 2 * scale * _PIXEL_METRES / mercator.ground_per_metre(y)[0] for side in view.pixels)
+    return mercator.in_degrees((x - across, y - down, x + across, y + down))
 
 
 def as_seen(shape: shapely.Geometry, crs: CRS | None) -> tuple[shapely.Geometry, CRS]:
     """A shape in the map's degrees, moved into `crs` so that it lies on that system's layers as it did on screen."""
     crs = crs if crs is not None and (crs.is_geographic or crs.is_projected) else CRS.from_epsg(4490)
-    flat = shapely.segmentize(moved(np.array([shape]), plane.from_lonlat), 2000)  # what looks straight stays so
-    placed = moved(flat, plane.Placement(crs, "", (0, 0), 1).from_plane)
+    flat = shapely.segmentize(moved(np.array([shape]), mercator.from_lonlat), 2000)  # what looks straight stays so
+    placed = moved(flat, mercator.Placement(crs, "", (0, 0), 1).from_plane)
     return (placed[0], crs) if np.isfinite(shapely.get_coordinates(placed)).all() else as_seen(shape, None)
 
 
@@ -118,7 +118,7 @@ def usual_crs(workspace: Workspace) -> CRS | None:
         with suppress(FishBoneError):
             if layer.visible and layer.geometry != "raster":
                 data = open_layer(store.require_source(workspace, layer))
-                if data.crs and data.extent and not plane.Placement.of(data.crs, np.array([data.extent])).unplaced:
+                if data.crs and data.extent and not mercator.Placement.of(data.crs, np.array([data.extent])).unplaced:
                     systems[data.crs] += 1
     return max(systems, key=lambda crs: systems[crs], default=None)
 

@@ -108,7 +108,7 @@ class Tool:
 
     def resolve(self, parsed: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
         """The body's arguments. A parameter may refer to those declared before it."""
-        scope.is_editing = self.effect in ("edit", "delete")
+        scope.effect = self.effect
         for param in self.params:
             value = parsed.get(param.name)
             if value is None and param.default is not None:

@@ -19,7 +19,8 @@ from fishbone.maps import store, views
 from fishbone.maps.colors import parse_color
 from fishbone.maps.document import COLORS, MapLayer
 from fishbone.maps.located import locate
-from fishbone.toolkit.names import SPATIAL, LayerName, Scope, spoken_name
+from fishbone.toolkit.names import SPATIAL, LayerName
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind
 
 DRAWABLE = (*SPATIAL, "raster")
@@ -85,7 +86,7 @@ class MapLayerName(Drawable):
 
     def resolve_item(self, value: str, scope: Scope) -> OnMap:
         document = store.load(scope.workspace)
-        if layer := document.named(spoken_name(value)):
+        if layer := scope.map_layer(value):
             self.check_geometry(layer.name, layer.geometry)
             return OnMap(scope.workspace, layer)
         present = listing(layer.name for layer in document.layers[::-1]) or "（无）"

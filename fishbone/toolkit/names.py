@@ -1,92 +1,26 @@
 """Kinds of parameter that name something in the workspace."""
 
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from fishbone.data import formats, locks
-from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item, Signature, signature
+from fishbone.data.items import KIND_LABELS, LAYER_KINDS, Item
 from fishbone.data.layer import Layer, open_layer
 from fishbone.data.targets import Target, layer_target
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, listing, warn
+from fishbone.errors import FishBoneError, listing
 from fishbone.geo.crs import check_crs
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import find_field
 from fishbone.geo.shapes import make_usable
 from fishbone.geo.statistics import Statistic, parse_statistics
 from fishbone.geo.where import Filter, parse_where
-from fishbone.maps import selection, store, views
-from fishbone.maps.document import MapLayer
+from fishbone.maps import views
+from fishbone.toolkit.scope import Scope, spoken_name
 from fishbone.toolkit.values import Kind
 
 SPATIAL = ("point", "multipoint", "line", "polygon", "mixed")
 _DATA_KINDS = (*LAYER_KINDS, "gdb", "gpkg", "dataset")
-# The other ways to name the view, and the latest drawing of each kind.
-_SPOKEN = {
-    views.VIEW_NAME: "(当前|现在|目前)的?(地图|屏幕|显示|视图)?(范围|视野|视图|窗口)内?"
-    "|(地图|屏幕|显示|视图)范围|current[_ ]?(view|extent)",
-    "我画的范围": "我?(刚才?|刚刚)?(画|绘制|圈|勾)的(范围|面|区域|多边形|框|圈|地方)",
-    "我画的线": "我?(刚才?|刚刚)?(画|绘制)的线",
-    "我画的点": "我?(刚才?|刚刚)?(画|绘制|点|标)的点",
-    "我画的轨迹": "我?(刚才?|刚刚)?(画|绘制)的轨迹",
-}
-
-
-def spoken_name(text: str) -> str:
-    name = text.strip("「」“”\"'")
-    return next((meant for meant, words in _SPOKEN.items() if re.fullmatch(words, name, re.IGNORECASE)), name)
-
-
-@dataclass
-class Scope:
-    """What the parameters of one call have resolved to so far."""
-
-    workspace: Workspace
-    values: dict[str, Any] = field(default_factory=dict)
-    seen: dict[Item, Signature] = field(default_factory=dict)  # each input and output when first looked at
-    inputs: list[str] = field(default_factory=list)
-    is_editing: bool = False  # whether the call changes rows that exist
-
-    def find(self, text: str, kinds: tuple[str, ...] = ()) -> Item:
-        name, shown = text.strip("「」“”\"'"), self.map_layer(text)
-        item = store.source_of(self.workspace, shown) if shown else None
-        if shown and not item and (shown.where or shown.selection or shown.name != name):
-            raise FishBoneError("not_found", store.why_missing(shown))  # other data of its name would be taken whole
-        if item and (hidden := self.workspace.namesakes(name, item, ("feature_class",))):
-            others = listing(other.ref for other in hidden)
-            warn("map_layer_used", f"「{name}」用的是地图上的 {item.ref}。同名的还有 {others}，要用它请写完整路径。")
-        item = item or self.workspace.find(name, kinds)
-        self.inputs.append(item.ref)
-        return item
-
-    def map_layer(self, text: str) -> MapLayer | None:
-        document = store.load(self.workspace)
-        return document.named(text.strip("「」“”\"'")) or document.named(spoken_name(text))
-
-    def restricted(self, layer: Layer, shown: MapLayer) -> Layer:
-        """The layer as the map has it: filtered, and reduced to its selection."""
-        ids = selection.ids_of(layer.item, shown.selection)
-        if shown.selection and ids is None:
-            lapsed = f"「{shown.name}」的数据改动过，地图上原先的选择已失效"
-            if self.is_editing:
-                raise FishBoneError("ambiguous", f"{lapsed}。请重新选择；要对全部记录操作，请先「清除选择」。")
-            warn("selection_lapsed", f"{lapsed}，这一步没有按它筛选。请重新选择，或「清除选择」。")
-        if shown.where:
-            warn(
-                "filter_used",
-                f"「{shown.name}」在地图上按「{shown.where}」过滤，这一步只用了过滤后的要素。要用全部请先「清除过滤」。",
-            )
-        if ids is not None:
-            warn(
-                "selection_used",
-                f"「{shown.name}」在地图上选中了 {len(ids)} 个要素（共 {layer.count} 个），这一步只用了选中的。"
-                "要用全部请先「清除选择」。",
-            )
-        return replace(layer, only=selection.restriction(shown, layer, ids))
-
-    def note(self, item: Item) -> None:
-        self.seen.setdefault(item, signature(item))
 
 
 @dataclass(frozen=True)
@@ -97,6 +31,14 @@ class PathName(Kind):
 
     def resolve_item(self, value: str, scope: Scope) -> Item:
         item = scope.find(value)
+        shown = scope.map_layer(value)
+        if scope.effect == "delete" and shown and (shown.selection or shown.where):
+            raise FishBoneError(
+                "ambiguous",
+                f"「{shown.name}」在地图上有选择或过滤，而这一步针对整份数据。"
+                f"只删其中的记录请用「删除要素」；确实要对整份数据操作，请写 {item.ref}。",
+            )
+        scope.warn_if_taken_whole(item)
         if (
             self.must_be_sole
             and item.kind == "folder"
@@ -119,7 +61,12 @@ class LayerName(Kind):
         if spoken_name(value) == views.VIEW_NAME and not shown and not self.whole:
             return self._view(scope)
         layer = self.opened(scope.find(value, LAYER_KINDS), scope)
-        return scope.restricted(layer, shown) if shown and shown.source == layer.item.ref and not self.whole else layer
+        if self.whole:
+            return layer
+        if shown and shown.source == layer.item.ref:
+            return scope.restricted(layer, shown)
+        scope.warn_if_taken_whole(layer.item)
+        return layer
 
     def opened(self, item: Item, scope: Scope) -> Layer:
         item = _one_layer(scope.workspace, item)
@@ -222,6 +169,12 @@ class Output(Kind):
         first = next(iter(scope.seen), None)
         default = "_".join(filter(None, (first.name if first else "", self.suffix))) or "结果"
         target = layer_target(scope.workspace, value, default, first)
+        if target.existing and any(part["source"] == target.existing.ref for part in scope.restrictions):
+            raise FishBoneError(
+                "bad_argument",
+                f"{target.existing.ref} 在地图上有选择或过滤，用结果覆盖它会丢掉其余的记录。"
+                "请换一个输出名称，或先清除选择和过滤。",
+            )
         scope.note(target.item)  # if the name is taken during the computing, the call is planned anew
         return target
 

@@ -61,6 +61,8 @@ def open_document(workspace: Workspace, name: Annotated[str, Name("地图名称"
     lost = [layer for layer in opened.layers if not store.source_of(workspace, layer)]
     for layer in lost:
         warn("data_moved", store.why_missing(layer) + _whereabouts(workspace, layer.source))
+    if chosen := [f"「{layer.name}」" for layer in opened.layers if layer.selection]:
+        note += f"{listing(chosen)}带着保存时的选择。"
     shown = len(opened.layers) - len(lost)
     message = f"已打开地图「{opened.name}」，{shown} 个图层" + (f"；另有 {len(lost)} 个找不到数据。" if lost else "。")
     return Outcome(message + note, {"name": opened.name, "count": shown, "missing": [layer.name for layer in lost]})

@@ -11,7 +11,7 @@ from fishbone.geo.crs import check_crs
 from fishbone.geo.features import Features
 from fishbone.geo.predicates import find_matches
 from fishbone.geo.where import Filter
-from fishbone.maps import plane, selection, store, views
+from fishbone.maps import mercator, selection, store, views
 from fishbone.toolkit import Choice, Distance, FieldName, Integer, Outcome, Shapes, Where, tool
 from fishbone.toolkit.map_names import MapLayerName, OnMap
 from fishbone.toolkit.names import SPATIAL
@@ -129,7 +129,7 @@ def zoom_to_selected(workspace: Workspace, layer: Annotated[OnMap | None, _ANY] 
     placed = [marks.extent for marks in drawn.values() if not marks.unplaced]
     with store.editing(workspace) as document:
         views.show_bounds(
-            document, plane.enclosing(np.array(placed).reshape(-1, 4)), "" if placed else next(iter(drawn))
+            document, mercator.enclosing(np.array(placed).reshape(-1, 4)), "" if placed else next(iter(drawn))
         )
     count = sum(marks.count for marks in drawn.values())
     return Outcome(f"已缩放到选中的 {count} 个要素。", {"count": count})

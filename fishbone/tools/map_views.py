@@ -8,7 +8,7 @@ from pyproj import CRS
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo.crs import crs_label
-from fishbone.maps import plane, store, views
+from fishbone.maps import mercator, store, views
 from fishbone.maps.basemaps import BASE_MAPS
 from fishbone.maps.document import Extent, View
 from fishbone.toolkit import Choice, Crs, Outcome, tool
@@ -58,7 +58,7 @@ def set_map_extent(
     box = np.concatenate([corners.min(axis=0), corners.max(axis=0)])
     if crs is None and np.abs(box).max() > 360 and (crs := views.usual_crs(workspace)):
         warn("crs_assumed", f"这些数不是经纬度，已按地图上图层的坐标系 {crs_label(crs)} 理解。")
-    placement = plane.Placement.of(crs or CRS.from_epsg(4326), box[None])
+    placement = mercator.Placement.of(crs or CRS.from_epsg(4326), box[None])
     if placement.unplaced or not (bounds := placement.bounds(box.tolist())):
         raise FishBoneError(
             "bad_argument", "这个范围不在地球上。请写经度在前的经纬度；平面坐标要东坐标在前，并写明坐标系。"
@@ -67,7 +67,7 @@ def set_map_extent(
         if bounds[0] == bounds[2] or bounds[1] == bounds[3]:
             views.show_bounds(document, bounds)
         else:
-            store.look_at(document, plane.in_degrees(bounds))
+            store.look_at(document, mercator.in_degrees(bounds))
         return _seen("已移动，地图", views.current(workspace, document))
 
 
@@ -91,7 +91,7 @@ def zoom_to_full_extent(workspace: Workspace) -> Outcome:
     """把地图缩放到能看见所有显示着的图层。"""
     bounds, alone = views.full_bounds(workspace, [layer for layer in store.load(workspace).layers if layer.visible])
     with store.editing(workspace) as document:
-        views.show_bounds(document, bounds or plane.in_metres(views.CHINA), alone)
+        views.show_bounds(document, bounds or mercator.in_metres(views.CHINA), alone)
     return (
         Outcome(f"地图单独显示位置不明的「{alone}」。")
         if alone

@@ -18,7 +18,7 @@ from fishbone.geo.units import Unit
 from fishbone.geo.where import Filter
 from fishbone.maps import store
 from fishbone.maps.document import MapDocument, MapLayer
-from fishbone.maps.plane import in_degrees
+from fishbone.maps.mercator import in_degrees
 from fishbone.toolkit import Choice, FieldName, Integer, LayerName, Outcome, Statistics, Text, UnitName, Where, tool
 from fishbone.toolkit.map_names import Amount, MapLayerName, OnMap
 from fishbone.toolkit.pictures import PictureOutput, format_of

@@ -1,6 +1,7 @@
 """What the map asks of the page's own worker, which keeps its layers ready. Each function takes the folder first."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from fishbone.web.reading import shown_fields
 Subject = tuple[str, str | Sequence[int]]
 
 _MAX_SHOWN = 10  # of the layers that one step writes
+_MAX_PIXELS = 16_000_000
 _PEN = "#e11d48"
 _DRAWN_NAMES = {"polygon": "我画的范围", "line": "我画的线", "track": "我画的轨迹", "point": "我画的点"}
 
@@ -36,6 +38,7 @@ def picture(root: Path, subject: Subject, bounds: Extent, width: int, height: in
     drawn = _drawing(root, subject)
     if isinstance(drawn, drawing.Drawing) and not drawn.ramp and len(drawn.rows(bounds)) <= glimpse.FEW_ROWS:
         ratio = 2  # the browser shrinks it, which smooths the edges
+    ratio = min(ratio, math.sqrt(_MAX_PIXELS / (width * height)))
     return plans.png(drawn, bounds, round(width * ratio), round(height * ratio), ratio)
 
 

@@ -16,7 +16,7 @@ from tests.support import PLACES, box, done, parcels, write
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["testopenfilegdb", "sparse", "TestGeom"])
 def test_boxes_and_columns_are_those_that_gdal_reads(esri_gdb, name, monkeypatch):
-    monkeypatch.setattr(scan, "_BLOCK_ROWS", 100)
+    monkeypatch.setattr(scan, "_BLOCK_BYTES", 2000)
     gdb, compared = esri_gdb(name), 0
     for layer, geometry in pyogrio.list_layers(gdb):
         if geometry and (found := scan.boxes(gdb, layer)) and len(found[0]):

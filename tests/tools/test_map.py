@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 from fishbone import Session
+from fishbone.data.journal import steps
 from fishbone.data.workspace import Workspace
 from fishbone.maps import store
 from tests.support import EDITABLE, PLACES, box, codes, done, files, parcels, point, read, refused, write
@@ -113,7 +114,7 @@ def test_analysis_takes_the_selection_and_the_filter_and_says_so(session, tmp_pa
     assert read(tmp_path, result.outputs[0]["path"]).area.sum() == pytest.approx(500)
     assert done(session, "feature_count", layer="地块", where="地类 = '耕地'").data["count"] == 1
     whole = done(session, "feature_count", layer=ref)
-    assert (whole.data["count"], codes(whole)) == (4, [])
+    assert (whole.data["count"], codes(whole)) == (4, ["selection_ignored"])
     done(session, "clear_selection")
     done(session, "clear_definition_query", layer="地块")
     assert done(session, "feature_count", layer="地块").data["count"] == 4
@@ -141,6 +142,35 @@ def test_edits_touch_only_the_selection_which_outlives_them_while_its_rows_do(se
     assert (count.data["count"], codes(count)) == (3, ["selection_lapsed"])
     done(session, "undo")
     assert selected(session) == "乙"
+
+
+def test_a_part_never_passes_for_the_whole(land, tmp_path):
+    done(land, "select_by_attribute", layer="地块", where="名称 = '乙'")
+    assert "丢掉" in refused(land, tmp_path, "bad_argument", "project", layer="地块", crs=4490, output="库.gdb/地块")
+    assert "删除要素" in refused(land, tmp_path, "ambiguous", "delete", path="地块")
+    assert codes(done(land, "copy", path="地块", output="副本")) == ["selection_ignored"]
+    step = steps.load(Workspace(tmp_path), done(land, "delete_features", layer="地块").step)
+    assert [part["source"] for part in step.restrictions] == ["库.gdb/地块"]
+
+
+def test_a_selection_does_not_pass_to_a_deleted_rows_twin(session, tmp_path):
+    write(tmp_path, "点.shp", [point(0, 0)] * 2, n=[1, 2])
+    done(session, "select_by_attribute", layer="点", where="n = 1")
+    done(session, "delete_features", layer="点")
+    refused(session, tmp_path, "ambiguous", "delete_features", layer="点")
+
+
+def test_a_layer_follows_a_rename_and_new_data_inherits_no_filter(land):
+    done(land, "set_definition_query", layer="地块", where="人口 > 10")
+    done(land, "rename", path="库.gdb", name="新库")
+    assert done(land, "feature_count", layer="地块").data["count"] == 3
+    done(land, "undo")
+    assert done(land, "list_layers").rows[0]["path"] == "库.gdb/地块"
+    for output in ("库.gdb/圈", "库.gdb/圈", "圈.shp"):
+        done(land, "buffer", layer="地块", distance=1, output=output)
+        assert done(land, "feature_count", layer="圈").data["count"] == 3
+        done(land, "set_definition_query", layer="圈", where="人口 > 30")
+        done(land, "undo")
 
 
 def test_a_filter_whose_field_is_gone_is_refused_and_never_ignored(land, tmp_path):

@@ -1,4 +1,4 @@
-"""One column of a large table, several times sooner than through GDAL, by never touching the rest of each row."""
+"""One column of a large table, several times sooner than through GDAL, by never decoding the rest of each row."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from fishbone.data.filegdb.shapes import boxes_of
 from fishbone.data.filegdb.table import Table
 from fishbone.data.filegdb.values import decode
 
-_BLOCK_ROWS = 32_768  # its arrays then stay in the processor's cache
+_BLOCK_BYTES = 4 << 20  # its arrays then stay in the processor's cache
 _SHAPE_HEAD = 72  # bytes that hold a shape's type, counts and box
 _NUMBERS = {Kind.SHORT: "<i2", Kind.LONG: "<i4", Kind.DOUBLE: "<f8"}
 
@@ -28,10 +28,13 @@ def boxes(gdb: Path, name: str) -> tuple[np.ndarray, np.ndarray] | None:
     with table.reading():
         ids, blocks = _cells(table, column, _SHAPE_HEAD)
         found = np.full((len(ids), 4), np.nan)
-        for number, cells in enumerate(blocks):
+        done = 0
+        for cells in blocks:
             places, corners = boxes_of(cells, column.space)
-            found[number * _BLOCK_ROWS + places] = corners
-    return ids, found
+            found[done + places] = corners
+            done += len(cells)
+    order = np.argsort(ids, kind="stable")
+    return ids[order], found[order]
 
 
 def values(gdb: Path, name: str, field: str) -> pd.Series | None:
@@ -54,18 +57,22 @@ def values(gdb: Path, name: str, field: str) -> pd.Series | None:
 
 
 def _cells(table: Table, wanted: Column, longest: int | None) -> tuple[np.ndarray, list[Cells]]:
-    """The ids, and the column's stored cells a block at a time, each cut to `longest` bytes."""
+    """The ids in the order of the file, and the column's cells a block at a time, each cut to `longest` bytes."""
     ids, offsets = table.offsets()
-    data = np.asarray(np.memmap(table.path, np.uint8, "r"))
-    blocks = []
-    for first in range(0, len(ids), _BLOCK_ROWS):
-        starts, ends = _spans(table, wanted, data, offsets[first : first + _BLOCK_ROWS])
-        ends = np.minimum(ends, starts + longest) if longest else ends
-        order = np.argsort(starts, kind="stable")  # an edited row may lie anywhere in the file
-        edges = np.column_stack([starts[order], ends[order]]).ravel()
-        if (np.diff(edges) < 0).any() or edges[-1] > len(data):
-            raise ValueError("cells overlap, or run past the end of the file")
-        blocks.append(from_buffers(data, edges).take(2 * np.argsort(order, kind="stable")))
+    order = np.argsort(offsets, kind="stable")  # an edited row may lie anywhere
+    ids, offsets, blocks = ids[order], offsets[order], []
+    cuts = np.flatnonzero(np.diff(offsets // _BLOCK_BYTES)) + 1
+    with table.path.open("rb") as file:
+        for block in np.split(offsets, cuts) if len(ids) else ():
+            file.seek(block[-1])
+            end = min(block[-1] + 4 + int.from_bytes(file.read(4), "little"), table.path.stat().st_size)
+            file.seek(block[0])
+            data = np.frombuffer(file.read(max(end - block[0], 0)), np.uint8)
+            starts, ends = _spans(table, wanted, data, block - block[0])
+            edges = np.column_stack([starts, np.minimum(ends, starts + longest) if longest else ends]).ravel()
+            if (np.diff(edges) < 0).any() or edges[-1] > len(data):
+                raise ValueError("cells overlap, or run past the end of the file")
+            blocks.append(from_buffers(data, edges).take(np.arange(0, len(edges), 2)))
     return ids, blocks
 
 

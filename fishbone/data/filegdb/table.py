@@ -81,14 +81,19 @@ class Table:
 
     def records(self, *names: str) -> dict[int, dict[str, Any]]:
         """The values of a small table by row id: of the named columns, or of all."""
-        with self.reading():
-            # Every question about a geodatabase starts from its system tables. Keyed by content, a copy is never stale.
-            digest = hashlib.sha256(self.path.read_bytes() + self.sibling("gdbtablx").read_bytes()).digest()
-        found = _recent_records.pop((digest, names), None) or self._records(names)
-        if len(_recent_records) >= _KEPT_TABLES:
-            _recent_records.clear()
-        _recent_records[digest, names] = found
+        # Every question about a geodatabase starts from its system tables. Keyed by content, a copy is never stale.
+        digest = self._digest()
+        if (found := _recent_records.get((digest, names))) is None:
+            found = self._records(names)
+            if len(_recent_records) >= _KEPT_TABLES:
+                _recent_records.clear()
+            if self._digest() == digest:  # no other process wrote meanwhile
+                _recent_records[digest, names] = found
         return {row: dict(values) for row, values in found.items()}
+
+    def _digest(self) -> bytes:
+        with self.reading():
+            return hashlib.sha256(self.path.read_bytes() + self.sibling("gdbtablx").read_bytes()).digest()
 
     def _records(self, names: tuple[str, ...]) -> dict[int, dict[str, Any]]:
         found: dict[int, dict[str, Any]] = {}

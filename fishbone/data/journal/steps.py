@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class Step:
     after: dict[str, str]  # SHA-256 of each watched file as this step left it
     restore_bytes: int
     undoes: list[int]
+    restrictions: list[dict[str, Any]] = field(default_factory=list)  # of inputs: source, where, and packed ids
 
     @property
     def label(self) -> str:

@@ -82,7 +82,15 @@ class Transaction:
         self._undoes.append(step.number)
 
     def commit(
-        self, title: str, args: dict[str, Any], result: Result, *, call_id: str, inputs: list[str], touched: list[str]
+        self,
+        title: str,
+        args: dict[str, Any],
+        result: Result,
+        *,
+        call_id: str,
+        inputs: list[str],
+        touched: list[str],
+        restrictions: list[dict[str, Any]],
     ) -> None:
         swaps = [] if self._undoes else [self._record(swap) for swap in self._done]
         paths = [ref for swap in swaps for ref in (swap["live"], swap["moved_from"]) if ref]
@@ -101,6 +109,7 @@ class Transaction:
             steps.fingerprint(self.workspace, watched),
             steps.size_of(self._work / "before"),
             self._undoes,
+            restrictions,
         )
         storage.save(self._work / "step.json", asdict(step), version=FORMAT)
 

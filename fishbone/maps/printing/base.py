@@ -11,7 +11,7 @@ from PIL import Image
 from fishbone import settings
 from fishbone.errors import FishBoneError, warn
 from fishbone.maps.basemaps import BASE_MAPS, BaseMap, Tiles
-from fishbone.maps.plane import RADIUS
+from fishbone.maps.mercator import RADIUS
 from fishbone.maps.printing.frame import Frame
 from fishbone.maps.printing.paper import MM_PER_INCH
 from fishbone.maps.printing.pen import Pen

@@ -5,7 +5,7 @@ import datetime
 from fishbone.errors import listing, warn
 from fishbone.geo.crs_names import crs_label, datum_name
 from fishbone.maps.document import Extent
-from fishbone.maps.plane import Placement
+from fishbone.maps.mercator import Placement
 from fishbone.maps.printing import furniture
 from fishbone.maps.printing.frame import Frame
 from fishbone.maps.printing.lettering import one_line, width_of, wrapped

@@ -8,7 +8,7 @@ import numpy as np
 
 from fishbone.geo.series import round_steps
 from fishbone.maps.document import Extent
-from fishbone.maps.plane import ground_per_metre, latitude_at
+from fishbone.maps.mercator import ground_per_metre, latitude_at
 
 MM_PER_PIXEL = 25.4 / 96  # symbols are sized for a screen
 _USUAL_SCALES = (1, 1.2, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)

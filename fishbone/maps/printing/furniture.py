@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from fishbone.geo.series import round_steps
-from fishbone.maps.plane import Placement, to_lonlat
+from fishbone.maps.mercator import Placement, to_lonlat
 from fishbone.maps.printing.frame import Frame
 from fishbone.maps.printing.lettering import width_of
 from fishbone.maps.printing.paper import INK

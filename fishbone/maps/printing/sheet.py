@@ -8,7 +8,7 @@ import shapely
 from fishbone.errors import FishBoneError, warn
 from fishbone.maps.document import Extent, Place
 from fishbone.maps.labelling import Label
-from fishbone.maps.plane import Placement, in_metres
+from fishbone.maps.mercator import Placement, in_metres
 from fishbone.maps.printing import captions, furniture, paper
 from fishbone.maps.printing.base import draw_base_map
 from fishbone.maps.printing.frame import MM_PER_PIXEL, Frame, meet

@@ -9,7 +9,7 @@ from fishbone.errors import FishBoneError, listing, warn
 from fishbone.maps import drawing, selection, store
 from fishbone.maps.document import Extent, MapDocument, Place, View
 from fishbone.maps.drawing import AnyDrawing, Drawing
-from fishbone.maps.plane import Placement, enclosing, in_metres
+from fishbone.maps.mercator import Placement, enclosing, in_metres
 from fishbone.maps.printing.frame import meet
 from fishbone.maps.raster_drawing import glance
 
