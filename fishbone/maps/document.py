@@ -36,6 +36,7 @@ class Selection:
     count: int
     version: str  # of the data when it was made
     fingerprint: str  # of the rows, to tell after an edit whether the ids still mean them
+    is_spent: bool = False  # its rows were all deleted; it is kept for the undo
 
 
 @dataclass
@@ -53,6 +54,7 @@ class MapLayer:
     labels: Labels | None = None
     where: str = ""  # the definition query
     selection: Selection | None = None
+    drawn_as: str = ""  # for a drawing, what the latest of its kind is called
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:

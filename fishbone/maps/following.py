@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fishbone.data.changes import Change, Rename, Undo
+from fishbone.data.changes import Change, Edit, Rename, Undo
 from fishbone.data.changes.base import Creation
 from fishbone.data.changes.several import Several
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.maps import store
-from fishbone.maps.document import MapDocument
+from fishbone.maps.document import MapDocument, MapLayer
 
 
 def after(workspace: Workspace, change: Change) -> None:
@@ -22,6 +22,8 @@ def after(workspace: Workspace, change: Change) -> None:
 
 def _follow(document: MapDocument, change: Change) -> bool:
     """Layers go with renamed data. New data does not inherit the selection and filter of what had its name."""
+    if isinstance(change, Edit):
+        return bool([layer for layer in document.layers if _follow_edit(layer, change)])
     is_changed = False
     for old, new in _moves(change):
         for layer in document.layers:
@@ -32,6 +34,18 @@ def _follow(document: MapDocument, change: Change) -> bool:
                 else:
                     layer.where, layer.selection = "", None
     return is_changed
+
+
+def _follow_edit(layer: MapLayer, edit: Edit) -> bool:
+    if layer.source != edit.layer.item.ref:
+        return False
+    if layer.selection and edit.layer.only and layer.selection.count == -edit.added_rows:
+        layer.selection.is_spent = True
+        return True
+    renamed = [part for part in (layer.theme, layer.labels) if part and [part.field] == list(edit.removed_fields)]
+    for part in renamed if len(edit.added_fields) == 1 else ():
+        part.field = edit.added_fields[0]
+    return bool(renamed)
 
 
 def _moves(change: Change) -> Iterator[tuple[str, str]]:

@@ -54,7 +54,7 @@ def _layer(workspace: Workspace, layer: MapLayer, refreshed: int) -> dict[str, A
         "missing": "" if item else store.why_missing(layer),
         "opacity": symbols.opacity_of(layer),
         "selected": None if ids is None else len(ids),
-        "lapsed": bool(layer.selection and ids is None),
+        "lapsed": bool(layer.selection and ids is None and not layer.selection.is_spent),
         "labels": layer.labels and asdict(layer.labels),
         # Each differs when that part must be drawn anew.
         "version": _digest(version, replace(layer, visible=True, transparency=None, labels=None, selection=None)),

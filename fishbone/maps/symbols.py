@@ -64,12 +64,17 @@ def opacity_of(layer: MapLayer) -> float:
 
 def class_labels(theme: Theme, field: Field | None = None) -> list[str]:
     if theme.kind == "graduated":
-        return [
-            f"{'>' * (at > 0)}{plain_number(low)} – {plain_number(high)}"
-            for at, (low, high) in enumerate(pairwise(theme.values))
-        ]
+        unit, size = legend_unit(theme.field, theme.values[-1])
+        spans = pairwise(plain_number(limit / size) for limit in theme.values)
+        return [f"{'>' * (at > 0)}{low} – {high} {unit}".strip() for at, (low, high) in enumerate(spans)]
     meanings = {as_text(code): meaning for code, meaning in field.domain.codes} if field and field.domain else {}
     return [excerpt(meanings.get(value, value), 30) for value in theme.values]
+
+
+def legend_unit(field: str, largest: float) -> tuple[str, float]:
+    """A unit in which a measure's numbers are short, and its size."""
+    units = {"@area": [("平方千米", 1e6), ("公顷", 1e4), ("平方米", 1)], "@length": [("千米", 1e3), ("米", 1)]}
+    return next((unit for unit in units.get(field, ()) if largest >= 10 * unit[1] or unit[1] == 1), ("", 1))
 
 
 def plain_number(value: float) -> str:

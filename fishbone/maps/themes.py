@@ -59,7 +59,10 @@ def graduated(
         limits = [*([low] if low < given[0] else []), *given, *([high] if high > given[-1] else [])]
         limits *= 1 + (len(limits) == 1)
     else:
-        limits = class_limits(numbers, count, method)
+        size = symbols.legend_unit(field.name, numbers.max())[1]
+        limits = [
+            round(limit * size, 6) if size > 1 else limit for limit in class_limits(numbers / size, count, method)
+        ]
         if len(limits) - 1 < count:
             warn("fewer_classes", f"不同的数值不够多，只分出了 {len(limits) - 1} 级。")
     return Theme("graduated", field.name, colors.blend(colors.parse_ramp(ramp), len(limits) - 1), limits)
@@ -81,7 +84,9 @@ def tally(theme: Theme, field: Field, values: pd.Series) -> list[dict[str, Any]]
     rows = [
         {"label": label, "color": color, "count": count} for (label, color), count in zip(classes, counts, strict=True)
     ]
-    return [row for at, row in enumerate(rows) if row["count"] or at < len(theme.colors)]
+    return [
+        row for at, row in enumerate(rows) if row["count"] or (at < len(theme.colors) and theme.kind == "graduated")
+    ]
 
 
 def _reading_order(text: str) -> tuple[bool, float, bytes]:

@@ -58,9 +58,19 @@ def show_bounds(document: MapDocument, bounds: Extent | None, alone: str = "", *
     elif bounds:
         (west, south, east, north), least = bounds, _LEAST_SPAN * (bounds[:2] == bounds[2:])
         room = max(0.04 * max(east - west, north - south), least / 2, 15)
-        framed = west - room, south - room, east + room, north + room
+        above = max(room, 0.11 * (north - south))  # clear of the page's toolbar
+        framed = west - room, south - above, east + room, north + above
         if always or (view and (view.alone or not _is_well_seen(framed, mercator.in_metres(view.extent)))):
             store.look_at(document, mercator.in_degrees(framed))
+
+
+def pan_to(document: MapDocument, x: float, y: float) -> None:
+    """Centre on a place that is out of sight, at the same scale."""
+    if document.view:
+        west, south, east, north = mercator.in_metres(document.view.extent)
+        across, down = (east - west) / 2, (north - south) / 2
+        if document.view.alone or not (west < x < east and south < y < north):
+            store.look_at(document, mercator.in_degrees((x - across, y - down, x + across, y + down)))
 
 
 def add(workspace: Workspace, item: Item, geometry: str, name: str | None = None, *, zoom: bool = False) -> MapLayer:

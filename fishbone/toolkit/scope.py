@@ -53,23 +53,27 @@ class Scope:
     def map_layer(self, text: str) -> MapLayer | None:
         document = store.load(self.workspace)
         layer = document.named(text.strip("「」“”\"'")) or document.named(spoken_name(text))
-        return None if layer is None or scene.is_removed(self.workspace, layer) else layer
+        if layer and not scene.is_removed(self.workspace, layer):
+            return layer
+        drawings = (layer for layer in document.layers[::-1] if layer.drawn_as and layer.drawn_as == spoken_name(text))
+        return next((layer for layer in drawings if store.source_of(self.workspace, layer)), None)
 
     def warn_if_taken_whole(self, item: Item) -> None:
         """Whoever has selected rows may think that they are all that a path means."""
         for layer in store.load(self.workspace).layers:
-            if layer.source == item.ref and (layer.selection or layer.where):
+            if layer.source == item.ref and (layer.where or (layer.selection and not layer.selection.is_spent)):
                 what = "选择" if layer.selection else "过滤"
                 warn("selection_ignored", f"这一步针对 {item.ref} 的全部记录，不管地图上「{layer.name}」的{what}。")
 
     def restricted(self, layer: Layer, shown: MapLayer) -> Layer:
         """The layer as the map has it: filtered, and reduced to its selection."""
         ids = selection.ids_of(layer.item, shown.selection)
-        if shown.selection and ids is None:
-            lapsed = f"「{shown.name}」的数据改动过，地图上原先的选择已失效"
-            if self.effect in ("edit", "delete"):
-                raise FishBoneError("ambiguous", f"{lapsed}。请重新选择；要对全部记录操作，请先「清除选择」。")
-            warn("selection_lapsed", f"{lapsed}，这一步没有按它筛选。请重新选择，或「清除选择」。")
+        # Once the selected rows are deleted, the layer means all that is left; but not to the same deletion again.
+        if shown.selection and ids is None and (not shown.selection.is_spent or self.effect == "delete"):
+            raise FishBoneError(
+                "ambiguous",
+                f"「{shown.name}」的数据改动过，地图上原先的选择已失效。请重新选择；要对全部记录操作，请先「清除选择」。",
+            )
         if shown.where:
             warn(
                 "filter_used",

@@ -72,7 +72,7 @@ def project(
     example=("给草图定义坐标系：CGCS2000 中央经线114", {"layer": "草图", "crs": "CGCS2000 中央经线114"}),
 )
 def define_crs(
-    layer: Annotated[Layer, LayerName("图层", geometry=SPATIAL)],
+    layer: Annotated[Layer, LayerName("图层", geometry=SPATIAL, whole=True)],
     crs: Annotated[
         CRS | OpenZone | None,
         CrsOrZone(
@@ -105,7 +105,7 @@ def define_crs(
     example=("地块加到地图上位置不对，查查坐标系有没有问题", {"layer": "地块"}),
     headings={"crs": "可能的坐标系", "epsg": "EPSG", "lon": "照此的经度", "lat": "照此的纬度", "reason": "依据"},
 )
-def diagnose_crs(layer: Annotated[Layer, LayerName("图层", geometry=SPATIAL)]) -> Outcome:
+def diagnose_crs(layer: Annotated[Layer, LayerName("图层", geometry=SPATIAL, whole=True)]) -> Outcome:
     """核对标注的坐标系与坐标数值是否相符，说明坐标像是哪一种。不改动数据。"""
     features = layer.read(None if layer.geometry == "point" else [])
     found = diagnosis.diagnose(features)

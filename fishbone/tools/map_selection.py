@@ -190,6 +190,8 @@ def _selected(workspace: Workspace, only: OnMap | None) -> list[tuple[OnMap, np.
     layers = [only] if only else [OnMap(workspace, one) for one in store.load(workspace).layers[::-1]]
     having = [one for one in layers if one.stored.selection and store.source_of(workspace, one.stored)]
     found = [(one, selection.ids_of(one.item, one.stored.selection)) for one in having]
-    if lapsed := [f"「{one.name}」" for one, ids in found if ids is None]:
+    if lapsed := [
+        f"「{one.name}」" for one, ids in found if ids is None and not getattr(one.stored.selection, "is_spent", False)
+    ]:
         warn("selection_lapsed", f"{listing(lapsed)}的数据改动过，原先的选择已失效。")
     return [(one, ids) for one, ids in found if ids is not None and len(ids)]

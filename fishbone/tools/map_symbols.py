@@ -72,7 +72,9 @@ def set_unique_value_renderer(
 ) -> Outcome:
     """按字段的不同取值（如地类）给地图上的图层上不同的颜色。"""
     described, values = _values(layer, field)
-    return _themed(layer, themes.unique(described, values, colors or [], layer.stored.theme), described, values, "类")
+    # Rows that a filter hides get their colours too, for when it is cleared.
+    every = locate(layer.item).column(described.name) if layer.stored.where else values
+    return _themed(layer, themes.unique(described, every, colors or [], layer.stored.theme), described, values, "类")
 
 
 @tool(
@@ -205,7 +207,7 @@ def _themed(layer: OnMap, theme: Theme, field: Field, values: pd.Series, unit: s
         rows = [row | {"count": None} for row in rows]
     with layer.editing() as shown:
         shown.theme, shown.visible = theme, True
-    by = {"": "像元值", "@area": "面积（平方米）", "@length": "长度（米）"}.get(field.name, f"「{field.name}」")
+    by = {"": "像元值", "@area": "面积", "@length": "长度"}.get(field.name, f"「{field.name}」")
     data = {
         "name": shown.name,
         "classes": len(theme.colors),

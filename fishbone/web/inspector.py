@@ -89,7 +89,10 @@ def _item(item: dict[str, Any], paths: set[str], on_map: set[str], fresh: Mark |
         return tag("tr", name, kind, tag("td.problem", item.get("problem"), colspan=4), data_item=path)
     has_shapes = geometry != "none" or not is_layer
     own_fields = [f["name"] for f in item["fields"] if f["type"] != "OID" and not is_shape_size(f["name"])]
-    fields, crs = "、".join(own_fields[:40]), item.get("crs") or ("没有坐标系" if has_shapes else "")
+    fields, crs = (
+        "、".join(own_fields[:40]),
+        item.get("crs") or ("没有坐标系" if geometry not in ("none", "raster") else ""),
+    )
     return tag(
         "tr",
         name,

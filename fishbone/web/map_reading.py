@@ -98,7 +98,10 @@ def toggle_row(root: Path, name: str, row_id: int) -> None:
     if row_id in select(root, name, [row_id], "switch"):
         marked = drawing.marks(store.require_source(workspace, _named(workspace, name)), np.array([row_id]))
         with store.editing(workspace) as document:
-            views.show_bounds(document, marked.extent, name if marked.unplaced else "", always=False)
+            if marked.extent and marked.layer.geometry == "point" and not marked.unplaced:
+                views.pan_to(document, *marked.extent[:2])
+            else:
+                views.show_bounds(document, marked.extent, name if marked.unplaced else "", always=False)
 
 
 def show(root: Path, sources: Sequence[str], zoom: bool) -> list[str]:
@@ -126,7 +129,7 @@ def show_drawn(root: Path, source: str, shape: str) -> None:
             taken = [layer.name for layer in document.layers]
             document.rename(name, free_name(earlier.source.rpartition("/")[2], taken))
         layer = document.add(item, open_layer(item).geometry, name)
-        layer.color, layer.is_plain = _PEN, False
+        layer.color, layer.is_plain, layer.drawn_as = _PEN, False, name
         if shape == "polygon":
             layer.color, layer.outline, layer.size = NONE, _PEN, 2.5
         document.layers.sort(key=lambda other: other is layer)

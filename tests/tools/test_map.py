@@ -9,6 +9,7 @@ from fishbone import Session
 from fishbone.data.journal import steps
 from fishbone.data.workspace import Workspace
 from fishbone.maps import store
+from fishbone.web import map_reading
 from tests.support import EDITABLE, PLACES, box, codes, done, files, parcels, point, read, refused, write
 
 
@@ -139,9 +140,41 @@ def test_edits_touch_only_the_selection_which_outlives_them_while_its_rows_do(se
     # In a shapefile, 丙 now has the id that was selected.
     assert "失效" in refused(session, tmp_path, "ambiguous", "delete_features", layer="地块")
     count = done(session, "feature_count", layer="地块")
-    assert (count.data["count"], codes(count)) == (3, ["selection_lapsed"])
+    assert (count.data["count"], codes(count)) == (3, [])
     done(session, "undo")
     assert selected(session) == "乙"
+
+
+def test_a_selection_that_has_lapsed_is_not_replaced_by_everything(session, tmp_path):
+    ref = parcels(tmp_path, "shp")
+    done(session, "select_by_attribute", layer="地块", where="地类 = '耕地'")
+    done(session, "delete_features", layer=ref, where="名称 = '乙'")
+    assert "失效" in refused(session, tmp_path, "ambiguous", "summarize", layer="地块")
+
+
+def test_colours_outlast_a_filter_and_a_fields_new_name(land, tmp_path):
+    done(land, "set_definition_query", layer="地块", where="人口 = 10")
+    assert [row["label"] for row in done(land, "set_unique_value_renderer", layer="地块", field="地类").rows] == [
+        "耕地"
+    ]
+    done(land, "alter_field", layer="地块", field="地类", name="DLMC")
+    theme = store.load(Workspace(tmp_path)).layers[0].theme
+    assert (theme.field, theme.values) == ("DLMC", ["耕地", "林地"])
+
+
+def test_large_areas_get_a_short_legend(session, tmp_path):
+    write(tmp_path, "村.shp", [box(0, 0, 1000, 1000), box(0, 1000, 1000, 4000)], n=[1, 2])
+    rows = done(session, "set_graduated_colors", layer="村", field="@area", classes=2, method="等间距").rows
+    assert [row["label"] for row in rows] == ["100 – 200 公顷", ">200 – 300 公顷"]
+
+
+def test_after_an_undo_my_drawing_is_the_one_before(land, tmp_path):
+    for north in (30.8, 30.9):
+        made = done(land, "draw_shape", shape="面", coordinates=f"114,30.7;114.1,30.7;114,{north}")
+        map_reading.show_drawn(tmp_path, made.outputs[0]["path"], "polygon")
+    assert done(land, "describe", path="刚才画的范围").rows[0]["name"] == "手绘_2"
+    done(land, "undo")
+    assert done(land, "describe", path="我画的范围").rows[0]["name"] == "手绘"
 
 
 def test_a_part_never_passes_for_the_whole(land, tmp_path):

@@ -6,7 +6,7 @@ files say how to take it back.
 
 import filecmp
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -90,7 +90,7 @@ class Transaction:
         call_id: str,
         inputs: list[str],
         touched: list[str],
-        restrictions: list[dict[str, Any]],
+        restrictions: Sequence[dict[str, Any]] = (),
     ) -> None:
         swaps = [] if self._undoes else [self._record(swap) for swap in self._done]
         paths = [ref for swap in swaps for ref in (swap["live"], swap["moved_from"]) if ref]
@@ -109,7 +109,7 @@ class Transaction:
             steps.fingerprint(self.workspace, watched),
             steps.size_of(self._work / "before"),
             self._undoes,
-            restrictions,
+            list(restrictions),
         )
         storage.save(self._work / "step.json", asdict(step), version=FORMAT)
 
