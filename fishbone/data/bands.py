@@ -4,16 +4,20 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pyproj import CRS
+from pyproj.exceptions import CRSError
 
-from fishbone.data.items import Item
+from fishbone.data.items import Item, sidecars
 from fishbone.data.raster import open_raster, reading
 from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs import check_crs
 from fishbone.geo.raster.band import Band, Class, Read, computed, padded
+from fishbone.geo.raster.classes import as_stored
 from fishbone.geo.raster.fills import without_fills
 from fishbone.geo.raster.grid import Grid, Window
 
@@ -29,14 +33,17 @@ def read_bands(item: Item) -> list[Band]:
         grid = _grid(item, dataset)
         if dataset.dtypes[0].startswith("complex"):
             raise FishBoneError("unsupported", f"「{item.ref}」的像元是复数，无法分析。请先转成强度图。")
-        numbers = [n for n in dataset.indexes if n == 1 or dataset.colorinterp[n - 1].name != "alpha"]
-        bands = [_band(item, dataset, grid, number) for number in numbers]
+        alphas = [n for n in dataset.indexes[1:] if dataset.colorinterp[n - 1].name == "alpha"]
+        masks = [n for n in alphas if _is_mask(dataset, n)]
+        # GDAL takes a band that is marked as alpha for a mask only if there is no other.
+        is_masked = masks == alphas or "alpha" not in [flag.name for flag in dataset.mask_flag_enums[0]]
+        bands = [_band(item, dataset, grid, n, is_masked) for n in dataset.indexes if n not in masks]
     check_crs(bands[0].footprint)
     return bands
 
 
 def crs_of(dataset: "DatasetReader") -> CRS | None:
-    return CRS.from_wkt(dataset.crs.to_wkt(version="WKT2_2019")) if dataset.crs else None
+    return CRS.from_wkt(dataset.crs.to_wkt(version="WKT2_2019")) if dataset.crs else _prj(Path(dataset.name))
 
 
 def classes_of(dataset: "DatasetReader", number: int = 1) -> dict[int, Class]:
@@ -48,6 +55,21 @@ def classes_of(dataset: "DatasetReader", number: int = 1) -> dict[int, Class]:
     with suppress(KeyError, ValueError, AttributeError, RecursionError):
         names = {int(code): str(name) for code, name in json.loads(dataset.tags(number)[CLASS_NAMES]).items()}
     return {code: Class(name, colors[code][:3]) for code, name in names.items() if code in colors}
+
+
+def _is_mask(dataset: "DatasetReader", number: int) -> bool:
+    """Programs mark any fourth band of bytes as alpha, near infrared too. A true one is mostly opaque or clear."""
+    sample = dataset.read(number, out_shape=(min(dataset.height, 200), min(dataset.width, 200)))
+    return bool(2 * np.count_nonzero(sample >= 255) >= np.count_nonzero(sample))
+
+
+def _prj(tiff: Path) -> CRS | None:
+    """GDAL reads a world file, but not the .prj file that Global Mapper and others put beside it."""
+    for file in sidecars(tiff):
+        if file.suffix.lower() == ".prj" and file.stat().st_size < 2**16:
+            with suppress(CRSError):
+                return CRS.from_wkt(file.read_text("utf-8-sig", "replace"))
+    return None
 
 
 def _grid(item: Item, dataset: "DatasetReader") -> Grid:
@@ -64,11 +86,20 @@ def _grid(item: Item, dataset: "DatasetReader") -> Grid:
     return Grid(west, north, abs(place.a), abs(place.e), dataset.width, dataset.height, crs_of(dataset))
 
 
-def _band(item: Item, dataset: "DatasetReader", grid: Grid, number: int) -> Band:
+def _band(item: Item, dataset: "DatasetReader", grid: Grid, number: int, is_masked: bool) -> Band:
+    # A file converted from NetCDF or HDF describes its values only in free tags.
+    tags = {key.casefold().rpartition("#")[2]: text for key, text in (dataset.tags() | dataset.tags(number)).items()}
+    fill = _tagged(tags, "_fillvalue", _tagged(tags, "missing_value", np.nan))
+
+    def read(opened: "DatasetReader", window: Window) -> np.ndarray:
+        cells = _cells(item, opened, number, window, is_masked)
+        cells[cells == as_stored(np.array(fill), band)] = np.nan
+        return cells
+
     @contextmanager
     def opener() -> Iterator[Read]:
         with open_raster(item) as opened:
-            yield lambda window: padded(lambda inside: _cells(item, opened, number, inside), grid.whole, window)
+            yield lambda window: padded(partial(read, opened), grid.whole, window)
 
     index = number - 1
     color = dataset.colorinterp[index].name
@@ -77,22 +108,34 @@ def _band(item: Item, dataset: "DatasetReader", grid: Grid, number: int) -> Band
         grid,
         opener,
         dataset.dtypes[index],
-        dataset.units[index] or "",
+        dataset.units[index] or tags.get("units") or tags.get("unit", ""),
         classes_of(dataset, number),
         dataset.nodatavals[index],
         dataset.descriptions[index] or "",
         color if color in ("red", "green", "blue") else "",
     )
-    return _physical(without_fills(band), dataset.scales[index], dataset.offsets[index])
+    scale, offset = dataset.scales[index], dataset.offsets[index]
+    if (scale, offset) == (1, 0) and band.is_integer:  # decimals have been unpacked already, whatever the tags say
+        scale, offset = _tagged(tags, "scale_factor", 1) or 1, _tagged(tags, "add_offset", 0)
+    return _physical(without_fills(band), scale, offset)
 
 
-def _cells(item: Item, dataset: "DatasetReader", number: int, window: Window) -> np.ndarray:
+def _tagged(tags: Mapping[str, str], key: str, default: float) -> float:
+    with suppress(KeyError, ValueError):
+        if np.isfinite(value := float(tags[key])):
+            return value
+    return default
+
+
+def _cells(item: Item, dataset: "DatasetReader", number: int, window: Window, is_masked: bool) -> np.ndarray:
     down, right = (-1 if backwards else 1 for backwards in (dataset.transform.e > 0, dataset.transform.a < 0))
     rows = (window.top, window.bottom) if down > 0 else (dataset.height - window.bottom, dataset.height - window.top)
     columns = (window.left, window.right) if right > 0 else (dataset.width - window.right, dataset.width - window.left)
     with reading(item):
         cells = dataset.read(number, window=(rows, columns), out_dtype="float64")
-        cells[(dataset.read_masks(number, window=(rows, columns)) == 0) | np.isinf(cells)] = np.nan
+        if is_masked:
+            cells[dataset.read_masks(number, window=(rows, columns)) == 0] = np.nan
+    cells[np.isinf(cells)] = np.nan
     return cells[::down, ::right]
 
 

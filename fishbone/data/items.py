@@ -119,6 +119,8 @@ def sidecars(file: Path, only_its_own: bool = False) -> list[Path]:
     """The files that GDAL or ArcGIS would read with a GeoTIFF. One such as a.wld may as well belong to a.jpg."""
     own = rf"{re.escape(file.name)}(\.(aux|ovr|msk|xml|vat\.dbf|vat\.cpg))+"
     shared = rf"|{re.escape(file.stem)}\.(tfw|tiff?w|wld|aux|rrd)"
+    if not any(file.with_suffix(suffix).exists() for suffix in (".shp", ".SHP", ".asc", ".dxf", ".dwg", ".csv")):
+        shared += rf"|{re.escape(file.stem)}\.prj"
     pattern = re.compile(own if only_its_own else own + shared, re.IGNORECASE)
     return sorted(other for other in file.parent.glob("*") if pattern.fullmatch(other.name))
 

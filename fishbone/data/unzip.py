@@ -10,7 +10,7 @@ from pathlib import Path
 from fishbone import settings
 from fishbone.data import archives, formats
 
-_DATA_ENDINGS = (".gdbtable", *formats.LAYER_SUFFIXES)
+_DATA_ENDINGS = (".gdbtable", ".tif", ".tiff", *formats.LAYER_SUFFIXES)
 _KEEP_SECONDS = 7 * 86400
 
 

@@ -12,6 +12,7 @@ from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs import is_local
 from fishbone.geo.measure import unit_size
 from fishbone.geo.raster.band import Band, held
+from fishbone.geo.raster.fills import doubting_zeros
 from fishbone.geo.raster.grid import Grid
 from fishbone.geo.raster.ground import Ground
 from fishbone.geo.raster.summary import Summary, summarize
@@ -30,6 +31,12 @@ def one_band(bands: Sequence[Band], wanted: int | None = None) -> Band:
     if wanted is None and len(bands) > 1:
         warn("first_band", f"「{bands[0].name}」有 {len(bands)} 个波段，这里只用了第 1 个。")
     return bands[(wanted or 1) - 1]
+
+
+def measured_band(bands: Sequence[Band], wanted: int | None) -> Band:
+    """A band whose values are to be summed up. Unless it has a colour table, it may be a DEM with a rim of zeros."""
+    band = one_band(bands, wanted)
+    return band if band.classes or len(bands) > 1 else doubting_zeros(band, levels=10)
 
 
 def planned(bands: Sequence[Band], output: Target, ground: Ground | None = None) -> WriteRaster:

@@ -19,7 +19,7 @@ from fishbone.geo.statistics import FUNCTIONS
 from fishbone.toolkit import Choice, FieldName, Outcome, Output, Shapes, Text, tool
 from fishbone.toolkit.rasters import Bands, CellStatistic, RasterOutput, Size
 from fishbone.tools.common import PREVIEW_ROWS, number, records, saved
-from fishbone.tools.raster_common import BAND, CELL_SIZE, one_band, planned, saved_raster
+from fishbone.tools.raster_common import BAND, CELL_SIZE, measured_band, one_band, planned, saved_raster
 
 _POINTS = ("point", "multipoint")
 _SHAPES = (*_POINTS, "line", "polygon")
@@ -48,7 +48,7 @@ def zonal_statistics(
     output: Annotated[Target, Output(suffix="栅格统计")],
 ) -> Outcome:
     """统计每个面或线上的栅格值（如各地块的平均坡度）；点图层则取所在像元的值。"""
-    chosen = one_band(raster, band)
+    chosen = measured_band(raster, band)
     if layer.geometry == "point":
         made, note = zonal.at_points(layer, chosen), "每个点取所在像元的值，在字段 RASTERVALU 里。"
     else:

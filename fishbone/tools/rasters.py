@@ -19,11 +19,11 @@ from fishbone.geo.raster.ground import Ground
 from fishbone.geo.raster.summary import Summary, summarize
 from fishbone.geo.units import Unit, find_unit
 from fishbone.geo.zone_choice import OpenZone, zone_to_project_to
-from fishbone.toolkit import Choice, Integer, Outcome, Output, Shapes, Text, UnitName, tool
-from fishbone.toolkit.rasters import Bands, Number, RasterOutput
+from fishbone.toolkit import Choice, Crs, Integer, Outcome, Output, Shapes, Text, UnitName, tool
+from fishbone.toolkit.rasters import Bands, Breaks, RasterOutput
 from fishbone.toolkit.systems import CrsOrZone
 from fishbone.tools.common import number
-from fishbone.tools.raster_common import BAND, CELL_SIZE, figures, layout, one_band, planned, saved_raster
+from fishbone.tools.raster_common import BAND, CELL_SIZE, figures, layout, measured_band, planned, saved_raster
 
 _HEADINGS = {"class": "类别", "label": "含义", "cells": "像元数", "area": "面积", "share": "占比（%）"}
 _UNIT = UnitName("面积单位", hint="平方米、亩、公顷或平方千米")
@@ -49,7 +49,7 @@ def raster_statistics(
     unit: Annotated[Unit | None, _UNIT] = None,
 ) -> Outcome:
     """整幅栅格的最小、最大、平均值，极值的位置和覆盖面积；分类栅格另有各类的面积。"""
-    chosen, unit = one_band(raster, band), _area_unit(unit)
+    chosen, unit = measured_band(raster, band), _area_unit(unit)
     grid, ground = chosen.grid, _ground_if_known(chosen)
     summary = summarize(chosen, ground)
     data = figures(chosen, summary) | {"bands": len(raster), "crs": crs_label(grid.crs), "extent": list(grid.bounds)}
@@ -78,7 +78,7 @@ def raster_statistics(
 )
 def reclassify(
     raster: Annotated[list[Band], Bands()],
-    breaks: Annotated[list[float], Number("分界值", hint="从小到大，如 2,6,15,25 分出五级", many=True)],
+    breaks: Annotated[list[float], Breaks("分界值", hint="从小到大，如 2,6,15,25 分出五级", many=True)],
     output: Annotated[Target, RasterOutput(suffix="分级")],
     unit: Annotated[Unit | None, _UNIT] = None,
     table: Annotated[Target | None, Output("面积表", hint="要另存时填，如 面积.xlsx")] = None,
@@ -88,7 +88,7 @@ def reclassify(
     band: Annotated[int | None, BAND] = None,
 ) -> Outcome:
     """按分界值把栅格（如坡度）分级，每级含上限，并统计各级的面积。"""
-    made, unit = classes.reclassify(one_band(raster, band), breaks, values), _area_unit(unit)
+    made, unit = classes.reclassify(measured_band(raster, band), breaks, values), _area_unit(unit)
     ground = Ground(made.grid, made.name, "area")
     change = planned([made], output, ground)
     summary = change.summaries[0]
@@ -129,16 +129,24 @@ def project_raster(
     crs: Annotated[CRS | OpenZone | None, CrsOrZone("目标坐标系", hint="如 4490 或 3度带；不填则不变")] = None,
     cell_size: Annotated[float | None, CELL_SIZE] = None,
     resampling: Annotated[str | None, _RESAMPLING] = None,
+    source_crs: Annotated[CRS | None, Crs("栅格本来的坐标系", hint="只在栅格没有坐标系时填；须由用户说明")] = None,
     *,
     output: Annotated[Target, RasterOutput(suffix="投影")],
 ) -> Outcome:
     """把栅格换算到另一个坐标系，或改变像元大小（重采样）。类别不会被混合。"""
-    if crs is None and cell_size is None:
+    if source_crs is not None:
+        raster = [resample.labelled(band, source_crs) for band in raster]
+    elif crs is not None and raster[0].grid.crs is None:
+        cause = f"「{raster[0].name}」没有坐标系，无法换算。"
+        raise FishBoneError("missing_crs", cause + "请向数据提供方核实后，填上「栅格本来的坐标系」（source_crs）。")
+    elif crs is None and cell_size is None:
         raise FishBoneError("bad_argument", "「目标坐标系」和「像元大小」至少要填一个。请补上后重试。")
     note = ""
     if isinstance(crs, OpenZone):
         crs, note = zone_to_project_to(raster[0].footprint, crs)
     grid = resample.target_grid(raster[0], crs, cell_size)
+    if source_crs is not None and grid == raster[0].grid:
+        return saved_raster(planned(raster, output), f"已标为 {crs_label(grid.crs)}，像元不变。", if_empty=_NO_DATA)
     method = resample.choose_resampling(raster[0], resampling)
     change = planned([resample.resampled(band, grid, method) for band in raster], output)
     note += f"坐标系是 {crs_label(grid.crs)}，用{resample.METHODS[method]}法重采样，无数据不参与。"

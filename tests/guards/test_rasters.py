@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import rasterio
 from pytest import approx
 from rasterio import Affine
 
@@ -38,6 +39,48 @@ def test_nodata_is_not_counted_declared_or_not(run, gap, nodata, warned):
     result = run("raster_statistics", [[10, 20], [60, gap]], {"nodata": nodata})
     assert [result.data[key] for key in ("count", "mean", "min", "area")] == [3, 30, 10, 300]
     assert codes(result) == ["undeclared_nodata"] * warned
+
+
+@pytest.mark.parametrize("gap", [-999, 32767, 65535, 1e20, 9.96921e36])
+def test_other_usual_fills_are_left_out(run, gap):
+    result = run("raster_statistics", [[10, 20], [60, gap]])
+    assert (result.data["mean"], codes(result)) == (30, ["undeclared_nodata"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "warned"),
+    [
+        ([[1, 2, 255]], True),
+        ([[0, 0, 255]], False),
+        ([[1, 200, 255]], False),
+        ([[10, 20, 9999]], True),
+        ([[0, *range(300, 310)]], True),
+        ([[0, 60, 70, 80]], False),
+    ],
+)
+def test_what_may_be_a_fill_is_counted_and_pointed_out(run, cells, warned):
+    result = run("raster_statistics", cells)
+    assert (result.data["mean"], codes(result)) == (approx(np.mean(cells)), ["undeclared_nodata"] * warned)
+
+
+def test_tags_from_netcdf_give_the_scale_the_fill_and_the_unit(session, tmp_path):
+    write_raster(tmp_path, "a.tif", np.vstack([plane(100), [[7] * 5]]), dtype="int16")
+    with rasterio.open(tmp_path / "a.tif", "r+") as file:
+        file.update_tags(1, scale_factor="0.1", _FillValue="7", units="feet")
+    assert done(session, "raster_statistics", raster="a.tif").data["mean"] == approx(30)
+    assert done(session, "slope", raster="a.tif", unit="percent").data["mean"] == approx(30.48)
+
+
+@pytest.mark.parametrize(("fourth", "bands", "count"), [([200, 180, 0], 4, 3), ([255, 255, 0], 3, 2)])
+def test_near_infrared_that_is_marked_as_alpha_is_kept(run, session, fourth, bands, count):
+    copy = run("project_raster", [[[9] * 3]] * 3 + [[fourth]], {"dtype": "uint8"}, cell_size=10).outputs[0]["path"]
+    data = done(session, "raster_statistics", raster=copy).data
+    assert (data["bands"], data["count"]) == (bands, count)
+
+
+def test_a_plain_in_whole_metres_is_blended_on_request(run, tmp_path):
+    result = run("project_raster", plane(1, shape=(4, 20), base=0), {"dtype": "int16"}, cell_size=20, resampling="平均")
+    assert (cells_of(tmp_path, result)[0, :2].tolist(), codes(result)) == ([0.5, 2.5], [])
 
 
 def test_a_true_value_that_looks_like_a_fill_is_kept(run):

@@ -1,6 +1,7 @@
 """Writing a GeoTIFF, and checking it afterwards."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fishbone.data import archives, unzip
 from fishbone.data.bands import CLASS_NAMES, crs_of
 from fishbone.data.changes.base import Creation, Preview, mismatch, reading_back
-from fishbone.data.items import sidecars
+from fishbone.data.items import file_item, sidecars
 from fishbone.data.journal import Transaction
 from fishbone.data.raster import gdal_settings, open_raster
 from fishbone.data.targets import Target
@@ -48,12 +50,25 @@ class WriteRaster(Creation):
     def apply(self, transaction: Transaction) -> None:
         from rasterio.errors import RasterioIOError
 
-        # Old statistics, pyramids or a world file would be read with the new cells.
-        transaction.discard(sidecars(self.target.item.file, only_its_own=self.target.existing is None))
         try:
+            if self.target.item.kind == "zip":
+                self._write_zipped(self._make_room(transaction))
+                return
+            if not self.target.existing:  # stray statistics or pyramids would be read with the new cells
+                transaction.discard(sidecars(self.target.item.file, only_its_own=True))
             self._write(self._make_room(transaction))
         except RasterioIOError as error:
             raise FishBoneError("engine", "栅格没有写完，这一步已撤回。请检查磁盘空间后重试。") from error
+
+    @property
+    def _packed_name(self) -> str:
+        return re.sub(r"(?i)(\.tiff?)?\.zip$", ".tif", self.target.item.file.name)
+
+    def _write_zipped(self, path: Path) -> None:
+        inner = path.with_name(f".{self._packed_name}")
+        self._write(inner)
+        archives.pack(path, {self._packed_name: inner})
+        inner.unlink()
 
     def _write(self, path: Path) -> None:
         import rasterio
@@ -96,6 +111,10 @@ class WriteRaster(Creation):
 
     def verify(self) -> list[dict[str, Any]]:
         item, grid = self.target.item, self.bands[0].grid
+        if item.kind == "zip":
+            with reading_back():
+                file_inside = unzip.unpacked(item.file) / self._packed_name
+            item = file_item(f"{item.ref}/{self._packed_name}", file_inside, zipped=True)
         with reading_back(), open_raster(item) as file:
             if file.transform != grid.profile()["transform"] or not same_crs(crs_of(file), grid.crs):
                 raise mismatch(item, "位置或坐标系没有写进去")

@@ -24,6 +24,7 @@ _TOKENS = re.compile(
       | [<>!=]= | <> | && | \|\| | .""",
     re.VERBOSE | re.DOTALL,
 )
+_ARCPY = re.compile(r"""\bRaster\((?=\s*["'])""")  # Raster("a.tif") is just the name
 _WORDS = {"and", "or", "not", "if", "else"}
 CONSTANTS = {"nodata": np.nan, "null": np.nan, "none": np.nan, "pi": np.pi, "true": 1.0, "false": 0.0}
 
@@ -44,7 +45,7 @@ class Formula:
     def _parse(self, expression: str) -> ast.expr:
         if len(expression) > MAX_LENGTH:
             raise FishBoneError("too_large", f"表达式超过了 {MAX_LENGTH} 个字。请分几步计算。")
-        python = _TOKENS.sub(self._translate, unicodedata.normalize("NFKC", expression))
+        python = _TOKENS.sub(self._translate, _ARCPY.sub("(", unicodedata.normalize("NFKC", expression)))
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(" ".join(python.split()), mode="eval").body

@@ -8,7 +8,7 @@ import shapely
 from pyproj import CRS
 
 from fishbone.errors import FishBoneError, warn
-from fishbone.geo.crs import align, project, same_crs, transformer
+from fishbone.geo.crs import align, check_crs, crs_label, project, same_crs, transformer
 from fishbone.geo.features import Features
 from fishbone.geo.raster.band import AZIMUTH, Band, Read, computed
 from fishbone.geo.raster.cover import Cover
@@ -36,6 +36,16 @@ def choose_resampling(band: Band, asked: str | None = None) -> str:
         f"「{band.name}」的像元值是类别或方位，{METHODS[asked]}会算出不存在的值，已改用{METHODS[safe]}法。",
     )
     return safe
+
+
+def labelled(band: Band, crs: CRS) -> Band:
+    """The same cells at the same coordinates, in a system that the file does not name."""
+    if band.grid.crs is not None and not same_crs(band.grid.crs, crs):
+        cause = f"「{band.name}」已经标有坐标系 {crs_label(band.grid.crs)}。"
+        raise FishBoneError("bad_argument", cause + "要换算，请只填「目标坐标系」。")
+    band = replace(band, grid=replace(band.grid, crs=crs))
+    check_crs(band.footprint)
+    return band
 
 
 def target_grid(band: Band, crs: CRS | None, metres: float | None) -> Grid:

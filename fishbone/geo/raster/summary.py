@@ -11,6 +11,7 @@ from fishbone.geo.raster.grid import Window
 from fishbone.geo.raster.ground import Ground
 
 MAX_CLASSES = 64  # a band of more whole numbers than this, with no colour table, is taken for a measure
+_FEWEST_HEIGHTS = 16
 
 
 @dataclass
@@ -51,16 +52,21 @@ def summarize(band: Band, ground: Ground | None = None, doing: str = "正在统�
 
 
 def has_classes(band: Band) -> bool:
-    """Whether its values are codes: it has a colour table, or holds only a few whole numbers."""
+    """Whether its values are codes: it has a colour table, or a few whole numbers that do not rise smoothly."""
     if band.classes:
         return True
     seen: set[float] = set()
+    climbed = steps = 0
     for _, cells in band.windows("正在检查栅格"):
         values = pd.unique(cells[~np.isnan(cells)])
         seen.update(values[: MAX_CLASSES + 1])
         if len(seen) > MAX_CLASSES or not _is_whole(values):
             return False
-    return True
+        for changes in (np.abs(np.diff(cells, axis=axis)) for axis in (0, 1)):
+            climbed, steps = climbed + np.nansum(changes), steps + np.count_nonzero(changes > 0)
+    # A plain's DEM in whole metres has few values too, but it passes through them one by one.
+    is_ladder = len(seen) >= _FEWEST_HEIGHTS and max(seen) - min(seen) < 1.5 * len(seen)
+    return not (is_ladder and climbed < steps * len(seen) / 8)
 
 
 def _is_whole(values: np.ndarray) -> bool:

@@ -61,7 +61,7 @@ def _stations(heights: Band, observers: Features) -> tuple[np.ndarray, np.ndarra
     left_out = np.bincount(owners[~stands], minlength=len(observers)) > 0
     warn_rows("outside_raster", observers, left_out, "所在处没有高程，没有参与分析")
     rows, columns = np.floor(heights.grid.position(*points[stands].T)).astype(int)
-    return rows, columns
+    return rows.clip(max=heights.grid.height - 1), columns.clip(max=heights.grid.width - 1)  # the edge is inside
 
 
 def _visible(above_eye: np.ndarray, row: int, column: int, target: float) -> np.ndarray:
