@@ -17,6 +17,7 @@ from fishbone.web import transfer
 from fishbone.web.gate import Gate
 from fishbone.web.office import Office
 from fishbone.web.transfer import manifest, routes
+from tests.rasters import write_raster
 from tests.support import done, files, parcels, read
 from tests.web import driver
 
@@ -132,6 +133,20 @@ def test_a_layer_of_several_files_downloads_as_a_zip(client, session, tmp_path, 
     folder = unpacked(client.get("/fb/download", params={"path": path}), tmp_path_factory.mktemp("got"))
     assert read(folder, ref).equals(read(tmp_path, path))
     assert not any("别的".encode("utf-16-le") in file.read_bytes() for file in folder.rglob("*.gdbtable"))
+
+
+def test_a_raster_downloads_with_its_world_file(client, tmp_path, tmp_path_factory):
+    write_raster(tmp_path, "a.tif", [[1]])
+    (tmp_path / "a.tfw").write_text("10\n0\n0\n-10\n5\n5\n")
+    folder = unpacked(client.get("/fb/download", params={"path": "a.tif"}), tmp_path_factory.mktemp("got"))
+    assert set(files(folder)) == {"a.tif", "a.tfw"}
+
+
+def test_a_class_downloads_with_a_note_of_what_stays_behind(client, esri_gdb, tmp_path_factory):
+    path = f"{esri_gdb('testdatetimeutc').name}/surveyPoint"
+    folder = unpacked(client.get("/fb/download", params={"path": path}), tmp_path_factory.mktemp("got"))
+    (note,) = folder.glob("*.txt")
+    assert "surveyPoint__ATTACHREL" in note.read_text("utf-8")
 
 
 def test_a_geopackage_layer_downloads_as_a_geopackage(client, tmp_path):

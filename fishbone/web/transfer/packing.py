@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from fishbone.data import filegdb, geopackage, locks, tables
+from fishbone.data.filegdb.catalog import Catalog
 from fishbone.data.items import Item, files_of, signature
 from fishbone.data.workspace import Workspace
-from fishbone.errors import FishBoneError, excerpt
+from fishbone.errors import FishBoneError, excerpt, listing
 from fishbone.geo.features import Features
 from fishbone.geo.fields import field_for
 
@@ -46,17 +47,30 @@ def _packed(workspace: Workspace, item: Item, folder: Path) -> Path:
         own = folder / f"{item.name}.gdb"
         filegdb.create_gdb(own)
         filegdb.copy_item(item.file, item.member, own, item.member)
-        return _zipped(sorted(own.iterdir()), folder, archive)
+        return _zipped([*sorted(own.iterdir()), *_note_of_ties(item, folder)], folder, archive)
     if item.member and item.format == "gpkg":
         own = folder / f"{filegdb.clean_name(item.name, 'class')}.gpkg"  # a layer's name may not suit a file
         geopackage.copy_layer(item.file, item.member, own, item.member)
         return own
-    if item.format == "shp" or item.file.is_dir():
+    if item.format == "shp" or item.file.is_dir() or (item.kind == "raster" and len(files_of(item)) > 1):
         files = [file for file in files_of(item) if item.zipped or _is_data(workspace, file)]
         return _zipped(files, item.file.parent, archive)
     if item.format == "gpkg":
         geopackage.check_idle(item.file)
     return shutil.copyfile(item.file, folder / item.file.name)
+
+
+def _note_of_ties(item: Item, folder: Path) -> list[Path]:
+    """A download has no message, so a file in it says what stays behind in the geodatabase."""
+    catalog = Catalog(item.file)
+    members = catalog.with_members(catalog.find(item.member))
+    ties = dict.fromkeys(tie.name for member in members for tie in catalog.controllers(member))
+    if not ties:
+        return []
+    note = folder / "注意：不含关系类和附件.txt"
+    cause = f"「{item.name}」是单独下载的，不含它参与的关系类、附件、拓扑或网络：{listing(ties, 100)}。"
+    note.write_text(f"{cause}需要它们时，请下载整个「{item.container.ref}」。", "utf-8-sig")
+    return [note]
 
 
 def _is_data(workspace: Workspace, file: Path) -> bool:
