@@ -1,7 +1,7 @@
 """From one format to another."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pyproj import CRS
@@ -29,10 +29,24 @@ from fishbone.toolkit import (
     Where,
     tool,
 )
+from fishbone.toolkit.scope import Scope
 from fishbone.tools.common import saved
 from fishbone.tools.picking import MEASURES, exact_name, pick_rows
 
 _IN_TABLES = Choice("表格里的图形", {"auto": "自动", "xy": "坐标列 坐标 经纬度", "wkt": "WKT", "none": "不要 无"})
+_HOLD_TABLES = ("gdb", "gpkg", "parquet")
+
+
+@dataclass(frozen=True)
+class _TableOrPoints(LayerName):
+    """Of a GPX file, the waypoints, or else the points of its lines."""
+
+    def opened(self, item: Item, scope: Scope) -> Layer:
+        if item.format == "gpx":
+            wanted = item.member.removesuffix("s")
+            inside = scope.workspace.children(item.container)
+            item = next((one for one in inside if one.member.startswith(wanted) and "points" in one.member), item)
+        return super().opened(item, scope)
 
 
 @tool(
@@ -74,7 +88,10 @@ def export(
             for one in features.fields
         )
         features = replace(features, fields=chosen, table=features.table.rename(columns=new_names))
-    if crs and has_shapes and layer.geometry != "none" and not same_crs(features.crs, crs):
+    if layer.geometry == "none" and format.keeps.shapes and (crs or format.name not in _HOLD_TABLES):
+        features, columns = points.as_shapes(features, crs)
+        note += columns
+    if crs and has_shapes and features.geometry != "none" and not same_crs(features.crs, crs):
         features = without_kept_measures(project(features, crs))
         note += f"坐标系已转换为 {crs_label(crs)}。"
     if geometry != "none":
@@ -90,7 +107,7 @@ def export(
     example=("把点位.csv按经纬度转成点", {"layer": "点位.csv"}),
 )
 def table_to_points(
-    layer: Annotated[Layer, LayerName("表格", hint="CSV、Excel、CASS 的 dat 或 GPX")],
+    layer: Annotated[Layer, _TableOrPoints("表格", hint="CSV、Excel、CASS 的 dat 或 GPX")],
     x: Annotated[str | None, FieldName("经度或东坐标列", hint="不填则自动识别")] = None,
     y: Annotated[str | None, FieldName("纬度或北坐标列")] = None,
     z: Annotated[str | None, FieldName("高程列")] = None,
@@ -102,7 +119,7 @@ def table_to_points(
     """按坐标列把表格变成点图层，支持度分秒。"""
     table = layer.read()
     if layer.item.format == "gpx":
-        made, note = project(table, crs) if crs else table, "GPX 的坐标是 WGS84 经纬度。"
+        made, note = project(table, crs) if crs else table, f"取的是 {layer.item.ref}；GPX 的坐标是 WGS84 经纬度。"
     else:
         made, note = points.table_to_points(table, x=x, y=y, z=z, wkt=wkt, crs=crs)
     return saved(made, output, note, if_empty="表格里没有记录")

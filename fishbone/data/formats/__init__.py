@@ -29,7 +29,8 @@ _BY_SUFFIX = {suffix: one for one in _ALL for suffix in (*one.suffixes, *one.loo
 
 SUFFIXES = tuple(suffix for one in _ALL for suffix in one.suffixes)
 LAYER_SUFFIXES = tuple(suffix for one in _ALL if one.open for suffix in one.suffixes)
-WRITTEN_SUFFIXES = (*(suffix for one in _ALL if one.write for suffix in one.suffixes if suffix != ".tsv"), ".zip")
+_ONLY_READ = (".tsv", ".ovkml", ".ovkmz")
+WRITTEN_SUFFIXES = (*(end for one in _ALL if one.write for end in one.suffixes if end not in _ONLY_READ), ".zip")
 READABLE = "、".join(f"{one.label}（{one.suffixes[0]}）" for one in _ALL if one.open)
 
 

@@ -16,7 +16,7 @@ def _write(path: Path, features: Features, placing: Placing) -> None:
 
 
 def _sheets(path: Path) -> list[Member]:
-    return [Member(name, "table") for name in tables.sheet_names(path)]
+    return [Member(name, "table") for name in tables.used_sheets(path)]
 
 
 _NO_SHAPES = Keeps(shapes=False)

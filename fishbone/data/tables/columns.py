@@ -40,6 +40,10 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 _NAMED_MONTH = re.compile(rf"(?:(\d\d?)[- ])?({'|'.join(MONTHS)})[a-z]*\.?[- ](?:(\d\d?),? )?(\d{{4}})", re.I | re.A)
 _DATE_HEADING = re.compile(r"日期|时间|年月|生日|(?<![a-z])date|(?-i:Date)|(?:rq|sj)$", re.IGNORECASE)
 _SERIAL_DAYS = (10_000, 73_051)  # 1927 to 2099, counted as Excel counts days
+AMOUNT = re.compile(
+    r"[¥￥] ?(?P<price>[-\d,.]{1,30})|(?P<figure>[-+\d,.．]{1,30}) ?"
+    r"(?P<unit>[%％㎡]|万?[亩元]|公顷|平方(?:米|千米|公里))"
+)
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -79,6 +83,8 @@ def typed_column(table: str, name: str, cells: Sequence[str], numbers: Sequence[
             "日期": _date_reader(place, texts),
             "真假值": _read_boolean,
         }
+        if amounts := _amounts(place, texts):
+            return Field(name, _type(list(amounts.values()))), [amounts.get(cell) for cell in cells]
         for label, read in readers.items():
             values = _read_all(texts, read)
             if len(values) == len(texts):
@@ -88,6 +94,23 @@ def typed_column(table: str, name: str, cells: Sequence[str], numbers: Sequence[
             if values and _warn_of_strays(place, label, cells, numbers, texts - values.keys()):
                 break
     return Field(name, "TEXT"), [plain(cell) or None for cell in cells]
+
+
+def _amounts(place: str, texts: set[str]) -> dict[str, object]:
+    """Excel saves a cell to CSV as it is shown: 12%, ￥1,200, 10亩. These are numbers if all have one unit."""
+    units, amounts = set(), {}
+    for cell in texts:
+        match = AMOUNT.fullmatch(cell)
+        if not match or (number := read_number(match["price"] or match["figure"])) is None:
+            return {}
+        units.add((match["unit"] or "元").replace("％", "%"))
+        amounts[cell] = float(f"{number / 100:.15g}") if "%" in units else number
+    if len(units) > 1:
+        warn("mixed_column", f"{place}混用了{listing(sorted(units))}，整列已按文本读入。要参与计算，请先统一单位。")
+        return {}
+    example = min(texts)
+    warn("units_dropped", f"{place}带有单位，已去掉单位按数字读入：「{example}」读作 {amounts[example]}。")
+    return dict(amounts)
 
 
 def _read_all(texts: set[str], read: Callable[[str], object]) -> dict[str, object]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from fishbone.data.tables.columns import is_missing, read_number
 from fishbone.data.tables.grid import Grid, Row, leave_out, plain, quote_rows
+from fishbone.data.tables.sums import AVERAGE, WHOLE, without_sums
 from fishbone.errors import FishBoneError, listing, warn
 
 _SAMPLE_ROWS = 60
@@ -55,7 +56,8 @@ def find_table(grid: Grid) -> tuple[list[str], list[Row]]:
 
 def looks_like_label(text: str) -> bool:
     """Whether this cell could get its row taken for a total or a note."""
-    return any((_TOTAL.fullmatch(text), _GROUP_TOTAL.fullmatch(text), _NOTE.match(text), _CAPTION.match(text)))
+    is_total = any(pattern.fullmatch(text) for pattern in (_TOTAL, _GROUP_TOTAL, WHOLE, AVERAGE))
+    return is_total or bool(_NOTE.match(text) or _CAPTION.match(text))
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -131,6 +133,9 @@ def _header(grid: Grid, rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 
 def _data_rows(grid: Grid, header: list[str], rows: list[Row], first: list[str]) -> list[Row]:
+    if rows and rows[0][1][0] in ("栏次", "栏号"):
+        leave_out("unit_row", grid.name, rows[:1], "写的是各列的序号")
+        rows = rows[1:]
     if len(header) > 1 and _is_units([cells for _, cells in rows[:3]]):
         leave_out("unit_row", grid.name, rows[:1], "写的是各列的单位")
         rows = rows[1:]
@@ -155,7 +160,7 @@ def _data_rows(grid: Grid, header: list[str], rows: list[Row], first: list[str])
     leave_out("total_rows", grid.name, totals, "是合计或小计")
     leave_out("header_rows", grid.name, repeats, "是重复的表头")
     leave_out("unreadable_rows", grid.name, shifted, "的列数比表头多（多半是文字里有没加引号的分隔符，请改正后重读）")
-    return data
+    return without_sums(grid.name, data)
 
 
 def _is_units(rows: list[list[str]]) -> bool:

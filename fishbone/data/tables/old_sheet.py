@@ -29,9 +29,9 @@ def _opened(path: Path) -> Iterator[Any]:
         raise FishBoneError("bad_file", cause + "请用 Excel 或 WPS 打开，另存为不带密码的 .xlsx 后重试。") from error
 
 
-def old_sheet_names(path: Path) -> list[str]:
+def old_sheet_names(path: Path, only_used: bool = False) -> list[str]:
     with _opened(path) as book:
-        return list(book.sheet_names())
+        return [one.name for one in book if one.nrows] if only_used else list(book.sheet_names())
 
 
 def read_old_sheet(path: Path, sheet: str) -> tuple[str, Grid]:

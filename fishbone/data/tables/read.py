@@ -14,7 +14,7 @@ from fishbone.data.tables.grid import Grid
 from fishbone.data.tables.layout import find_table
 from fishbone.data.tables.old_sheet import old_sheet_names, read_old_sheet
 from fishbone.data.tables.sheet import read_sheet
-from fishbone.data.tables.workbook import opened, sheet_parts
+from fishbone.data.tables.workbook import has_values, opened, sheet_parts
 from fishbone.errors import FishBoneError
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
@@ -46,6 +46,15 @@ def sheet_names(path: Path) -> list[str]:
         return old_sheet_names(path)
     with opened(path) as archive:
         return list(sheet_parts(archive))
+
+
+def used_sheets(path: Path) -> list[str]:
+    """Without the empty ones that Excel and WPS give every new workbook, unless there are no others."""
+    if path.suffix.lower() == ".xls":
+        return old_sheet_names(path, only_used=True) or sheet_names(path)
+    with opened(path) as archive:
+        parts = sheet_parts(archive)
+        return [name for name, part in parts.items() if has_values(archive, part)] or list(parts)
 
 
 def count_rows(path: Path, sheet: str = "") -> int:

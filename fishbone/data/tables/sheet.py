@@ -20,6 +20,7 @@ _MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})
 # The end of a formula that no value follows.
 _UNCALCULATED = re.compile(rb"</(?:\w+:)?f>\s*(?:<(?:\w+:)?v ?/>|<v></v>)?\s*</(?:\w+:)?c>")
 _ESCAPE = re.compile(r"_x(00[0-9A-F]{2}|FFF[EF])_")  # how a file spells the characters that XML forbids
+_PACKED_ANGLE = re.compile(r"[0#]+\W?[°度]\W?[0#]{2}\W{0,2}[′'分]\W?[0#]{2}")  # 1212908 shown as 121°29′08″
 _EXACT_DIGITS = 15
 _PROBLEMS = {
     "cell_errors": "是公式的错误值（如 #DIV/0!），已当作空值",
@@ -115,6 +116,9 @@ def _text(value: object, has_apostrophe: bool, number_format: str) -> str:
         return TEXT_MARK + text if number_format == "@" and text.isdecimal() else text
     if isinstance(value, int) and len(number_format) > 1 and not number_format.strip("0"):
         return str(value).zfill(len(number_format))  # 101 shown as 0101
+    if isinstance(value, int | float) and value > 10_000 and _PACKED_ANGLE.match(number_format):
+        whole, _, fraction = str(value).partition(".")
+        return f"{whole[:-4]}°{whole[-4:-2]}′{whole[-2:]}{'.' * bool(fraction)}{fraction}″"
     if isinstance(value, date):
         return str(value).removesuffix(" 00:00:00")
     return TEXT_MARK + str(value) if isinstance(value, time | timedelta) else str(value)

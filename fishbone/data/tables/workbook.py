@@ -1,6 +1,7 @@
 """An .xlsx file as the zip of XML parts that it is."""
 
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from fishbone.errors import FishBoneError
 
 BOOK = "xl/workbook.xml"
 LINKS = "xl/_rels/workbook.xml.rels"
+_VALUE = re.compile(rb"<(?:\w+:)?(?:v|is|f)[ >]")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError, TypeError, RuntimeError)
 
 
@@ -42,6 +44,17 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
         for key, link in sheet.attrib.items()
         if key.endswith("}id") and link in parts
     }
+
+
+def has_values(archive: zipfile.ZipFile, part: str) -> bool:
+    """Whether a sheet holds more than formats. Reading stops at the first value."""
+    with archive.open(part) as file:
+        text = b""
+        while piece := file.read(2**16):
+            text = text[-16:] + piece
+            if _VALUE.search(text):
+                return True
+    return False
 
 
 def linked_parts(archive: zipfile.ZipFile, kind: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fishbone.data.tables.columns import MONTHS, is_missing
+from fishbone.data.tables.columns import AMOUNT, MONTHS, is_missing
 from fishbone.data.tables.grid import TEXT_MARK
 from fishbone.data.tables.layout import looks_like_label
 from fishbone.data.tables.write_sheet import write_sheet
@@ -75,7 +75,7 @@ def _cell(value: object) -> object:
 
 def _guarded(text: str) -> str:
     narrow = text if text.isascii() else text.translate(HALF_WIDTH)
-    return TEXT_MARK + text if _CONVERTED.search(narrow) else text
+    return TEXT_MARK + text if _CONVERTED.search(narrow) or AMOUNT.fullmatch(text) else text
 
 
 def _total_row(names: list[str], total: Mapping[str, object]) -> list[object]:

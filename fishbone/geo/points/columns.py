@@ -20,6 +20,7 @@ DEGREE_NAMES = (
 COMPASS_NAMES = (r".*(东坐标|横坐标).*|东|e|east|easting|e坐标", r".*(北坐标|纵坐标).*|北|n|north|northing|n坐标")
 _LETTER_NAMES = tuple(rf"(.*[ _\u4e00-\u9fff])?{axis}([ _]?(坐标|coord)值?)?" for axis in "xy")
 HEIGHT_NAMES = r"高程.?|海拔|(坐标_?|point_)?[zh](坐标)?|elev|elevation|alt|altitude"
+_FRACTION_NAMES = (r"(?i)(分|′|(?<![a-z])min(utes?)?)\W?(_\d)?$", r"(?i)(秒|″|(?<![a-z])sec(onds?)?)\W?(_\d)?$")
 _PART = r"(\d{1,3}(?:\.\d+)?)"
 _ANGLE = re.compile(
     rf"([东西南北][经纬]|[NSEW+-])? ?{_PART}"
@@ -51,8 +52,10 @@ def pair_by_name(table: Features, crs: CRS | None) -> tuple[Field, Field] | None
     styles = [DEGREE_NAMES, COMPASS_NAMES, _LETTER_NAMES]
     if crs and not crs.is_geographic:
         styles = [*styles[1:], styles[0]]
+    fractions = [part for field in table.fields for part in _minutes_and_seconds(table, field)]
+    fields = [field for field in table.fields if field not in fractions]
     for style in styles:
-        east, north = ([f for f in table.fields if is_named(f, name) and _has_coordinates(table, f)] for name in style)
+        east, north = ([f for f in fields if is_named(f, name) and _has_coordinates(table, f)] for name in style)
         if len(east) == len(north) == 1:
             # A single letter is also a width or a length, unless the values agree.
             is_vague = style is DEGREE_NAMES and len(east[0].name) == 1
@@ -62,6 +65,13 @@ def pair_by_name(table: Features, crs: CRS | None) -> tuple[Field, Field] | None
             names = listing(field.name for field in east + north)
             raise FishBoneError("ambiguous", f"「{table.name}」有不止一组坐标字段：{names}。{ASK_FOR_COLUMNS}")
     return None
+
+
+def _minutes_and_seconds(table: Features, degrees: Field) -> tuple[Field, ...]:
+    """The two columns after this one, where a form has a column each for 度, 分 and 秒."""
+    after = table.fields[table.fields.index(degrees) + 1 :][:2]
+    is_split = len(after) == 2 and all(map(re.search, _FRACTION_NAMES, (field.name for field in after)))
+    return after if is_split else ()
 
 
 def _has_coordinates(table: Features, field: Field) -> bool:
@@ -75,8 +85,8 @@ def pair_by_range(table: Features) -> tuple[tuple[Field, Field], np.ndarray, np.
         if field.type == "TEXT" and mostly(np.isfinite(split_pairs(values)[0])):
             return (field, field), *split_pairs(table.table[field.name])
         numbers = np.array([_angle(value) for value in values.tolist()])
-        # Coordinates have many decimals, which counts, ages and most areas lack.
-        if mostly(np.abs(numbers - numbers.round(2)) > 1e-9):
+        # Coordinates have many decimals, which counts, ages and most areas lack. In metres two will do.
+        if mostly(np.abs(numbers - np.where(numbers > 1e5, numbers.round(), numbers.round(2))) > 1e-9):
             measured[field] = numbers
     for tests in ((lambda v: _within(v, _CHINA_LON), lambda v: _within(v, _CHINA_LAT)), (is_easting, is_northing)):
         east, north = ([field for field, values in measured.items() if np.mean(test(values)) > 0.9] for test in tests)
@@ -106,6 +116,10 @@ def read_coordinates(table: Features, field: Field) -> np.ndarray:
         column.to_numpy(float, na_value=np.nan) if field.is_number else np.array([_angle(v) for v in column.tolist()])
     )
     present = values[np.isfinite(values)]
+    if (parts := _minutes_and_seconds(table, field)) and not (present % 1).any():
+        minutes, seconds = (np.array([_angle(v) for v in table.table[part.name].tolist()]) for part in parts)
+        fraction = np.where((minutes < 60) & (seconds <= 60), minutes / 60 + seconds / 3600, np.nan)
+        return values + np.copysign(fraction, values)
     is_angle = is_named(field, *DEGREE_NAMES)
     is_spelled_out = not field.is_number and column.astype("str").str.contains("[°度]").any()
     if re.search(r"度分秒|dms|mmss", field.name + field.alias, re.IGNORECASE) and not is_spelled_out:

@@ -67,6 +67,24 @@ def table_to_points(
     return replace(table, shapes=shapes, geometry=geometry, crs=crs), sentence
 
 
+def as_shapes(table: Features, crs: CRS | None) -> tuple[Features, str]:
+    """A table on its way to a format of shapes, which will be in `crs`. Plane coordinates are taken to be in it."""
+    if not wkt_field(table) and not pair_by_name(table, crs):
+        return table, ""
+    made, sentence = table_to_points(table)
+    if made.crs is None and crs is not None:
+        made, sentence = table_to_points(table, crs=crs)
+    text = wkt_field(table)
+    if (
+        text
+        and f"「{text.name}」" in sentence
+        and table.table[text.name].count() == shapely.is_geometry(made.shapes).sum()
+    ):
+        fields = tuple(field for field in made.fields if field != text)  # it is too long for a shapefile
+        made = replace(made, fields=fields, table=made.table.drop(columns=text.name))
+    return made, sentence
+
+
 def _from_columns(
     table: Features, pair: tuple[Field, Field] | None, z: str | None, crs: CRS | None, *, is_chosen: bool
 ) -> tuple[np.ndarray, CRS | None, str]:

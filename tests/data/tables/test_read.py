@@ -218,3 +218,28 @@ def test_cass_layouts(text, line, code, height):
     table, rows, warnings = text(f"\n{line}\n02,,448000.1,北,1\n", name="点.dat")
     assert (rows, table.index.tolist()) == ([["01", code, 448000.1, 4418000.4, height]], [2])
     assert "第 3 行" in warnings["unreadable_rows"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "total", "warned"),
+    [
+        ("全镇,30 甲,10 乙,20", 30, ["total_rows"]),
+        ("甲,10 乙,20 共计2个村,30 平均,15", 30, ["total_rows"]),
+        ("甲,10 乙,20 共和村,31", 61, []),
+        ("甲,10 乙,20 共和村,30", 60, []),
+        ("甲,10 乙,20 全镇,7", 37, []),
+        ("甲,1 乙,2 丙,4 ,7", 14, ["maybe_total"]),
+        ("甲,1 乙,2 丙,4 ,8", 15, []),
+        ("栏次,1 甲,10 乙,20", 30, ["unit_row"]),
+        ("甲,10亩 乙,2.5亩", 12.5, ["units_dropped"]),
+        ("甲,25% 乙,50%", 0.75, ["units_dropped"]),
+        ("甲,1亩 乙,2公顷", "1亩2公顷", ["mixed_column"]),
+    ],
+)
+def test_what_a_column_adds_up_to(text, lines, total, warned):
+    table, _, warnings = text(f"村,面积 {lines} ".replace(" ", "\n"))
+    assert (table["面积"].sum(), list(warnings)) == (total, warned)
+
+
+def test_an_angle_that_only_its_format_spells(sheet):
+    assert sheet([["经度"], [1212908.5]], formats={"A2": '0"°"00"′"00.0"″"'})[1] == [["121°29′08.5″"]]

@@ -1,4 +1,4 @@
-"""KML, and KMZ, which is a zip of it. A file is one layer, whatever its folders."""
+"""KML, and KMZ, which is a zip of it. A file is one layer, whatever its folders. 奥维 writes .ovkml and .ovkmz."""
 
 from fishbone.data.formats.base import Format, Keeps, larger_than
 from fishbone.data.formats.kml.read import is_large_kmz, open_kml
@@ -10,7 +10,7 @@ KML, KMZ = (
     Format(
         name,
         name.upper(),
-        (f".{name}",),
+        (f".{name}", f".ov{name}"),
         "feature_class",
         open_kml,
         write_kml,

@@ -54,6 +54,10 @@ def open_kml(path: Path, member: str) -> Contents:
     placemarks = [found for tree in trees for found in _placemarks(tree, path.name)]
     if overlays := sum(1 for tree in trees for tag in _OVERLAYS for _ in tree.iter(tag)):
         warn("entities_skipped", f"「{path.name}」里有 {overlays} 张叠加的图片，没有读入。")
+    systems = {(node.text or "").strip().upper() for tree in trees for node in tree.iter("OvCoordType")}
+    if shifted := sorted(name for name in systems if name.startswith(("GCJ", "BD"))):
+        cause = f"「{path.name}」里有奥维按 {listing(shifted)} 导出的图形，带有几百米的偏移，这里没有纠偏。"
+        warn("shifted_datum", cause + "请在奥维里改选 CGCS2000 重新导出。")
     declared = (field for tree in trees for field in tree.iter("SimpleField"))
     types = {field.get("name", ""): field.get("type", "string").removeprefix("xsd:") for field in declared}
     records = [_data(placemark) for _, placemark in placemarks]
@@ -69,12 +73,12 @@ def open_kml(path: Path, member: str) -> Contents:
 
 
 def _is_kml(name: str) -> bool:
-    return name.lower().endswith(".kml") and not name.startswith("__MACOSX")
+    return name.lower().endswith((".kml", ".ovkml")) and not name.startswith("__MACOSX")
 
 
 def _documents(path: Path) -> dict[str, str]:
     """Each KML document's path in the archive, and its text."""
-    if path.suffix.lower() == ".kml":
+    if path.suffix.lower().endswith("kml"):
         return {path.name: read_text(path)}
     members = archives.members(path)
     archives.check(path, members)
