@@ -8,7 +8,7 @@ import shapely
 
 from fishbone.errors import FishBoneError
 from fishbone.geo.derived import collected, from_groups, from_rows, warn_rows
-from fishbone.geo.features import Features
+from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
 from fishbone.geo.guards.tables import warn_copied_values
 from fishbone.geo.noding import linework, points_of
@@ -43,6 +43,14 @@ def inside_points(features: Features) -> np.ndarray:
         halfway = plane.restore(shapely.line_interpolate_point(flat, 0.5, normalized=True))
         points[is_line] = shapely.get_point(shapely.shortest_line(lines.shapes, halfway), 0)
     return shapely.force_2d(points)
+
+
+def centres(features: Features) -> np.ndarray:
+    """A polygon's centroid where that is on it; otherwise, and for a line, its inside point."""
+    points, is_off = _centroids(features)
+    is_off |= ~is_polygon(features.shapes)
+    points[is_off] = inside_points(features.take(is_off))
+    return points
 
 
 def to_points(features: Features, by: Sequence[str], *, inside: bool) -> Features:
@@ -95,11 +103,15 @@ def to_outlines(features: Features) -> Features:
 
 
 def to_single_parts(features: Features) -> Features:
-    parts, rows = single_parts(features.shapes)
+    geometry = "point" if features.geometry == "multipoint" else features.geometry
+    return in_parts(features, *single_parts(features.shapes), geometry)
+
+
+def in_parts(features: Features, parts: np.ndarray, rows: np.ndarray, geometry: Geometry) -> Features:
+    """A row for each part, with the fields of the row at its position. A row with no part stays, with no shape."""
     if len(np.unique(rows)) < len(rows):
         warn_copied_values(features)
     shapeless = np.setdiff1d(np.arange(len(features)), rows)
     parts, rows = np.append(parts, np.full(len(shapeless), None)), np.append(rows, shapeless)
     order = np.argsort(rows, kind="stable")
-    geometry = "point" if features.geometry == "multipoint" else features.geometry
     return from_rows(features, rows[order], parts[order], geometry)

@@ -77,8 +77,11 @@ def attributed(
 
 
 def _result_dimension(layers: Sequence[Features], geometry: str) -> int:
-    if len(layers) < 2:
-        raise FishBoneError("bad_argument", "相交至少需要两个图层。请再给一个图层。")
+    if len(layers) < 2 and geometry == "auto":
+        raise FishBoneError(
+            "bad_argument",
+            "相交至少需要两个图层。请再给一个图层；一个图层自身的交点或公共边，请把输出类型设为点或线；重叠请用「检查几何」。",
+        )
     lowest = min(dimension_of(layer) for layer in layers)
     wanted = {"auto": lowest, "line": 1, "point": 0}[geometry]
     if wanted > lowest:
@@ -89,7 +92,8 @@ def _result_dimension(layers: Sequence[Features], geometry: str) -> int:
 def intersect(layers: Sequence[Features], *, attributes: str = "all", geometry: str = "auto") -> Features:
     """A row for each combination of features, one from every layer, that have ground in common.
 
-    Asked for lines or points, polygons give the places where their outlines coincide or cross.
+    Asked for lines or points, polygons give the places where their outlines coincide or cross, and
+    one layer alone gives them for each pair of its own features.
     """
     return traced_intersection(layers, attributes=attributes, geometry=geometry)[0]
 
@@ -99,6 +103,8 @@ def traced_intersection(
 ) -> tuple[Features, list[np.ndarray]]:
     """`intersect`, and for each layer the position that each row came from."""
     dimension, first = _result_dimension(layers, geometry), layers[0]
+    if is_alone := len(layers) == 1:
+        layers = [first, replace(first)]
     lowest = min(layers, key=dimension_of)
     outlines = dimension < dimension_of(lowest)
     # Heights come from the layer whose shapes survive.
@@ -111,6 +117,8 @@ def traced_intersection(
     pieces, sources = inputs[start], {start: np.arange(len(lowest))}
     for number in (number for number in range(len(layers)) if number != start):
         ours, theirs = meeting_pairs(pieces, inputs[number])
+        if is_alone:
+            ours, theirs = ours[ours < theirs], theirs[ours < theirs]
         if outlines:
             pieces = shapely.intersection(pieces[ours], inputs[number][theirs])
         else:

@@ -1,12 +1,13 @@
 """Which features of two layers match by location."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from fishbone.errors import FishBoneError, listing, warn
+from fishbone.geo.convert import centres
 from fishbone.geo.cutting import common_parts, shares_of, well_inside
 from fishbone.geo.features import Features
 from fishbone.geo.ground import Distances
@@ -117,6 +118,8 @@ def matches_between(
         ground = Distances(features, overlay)
         found = ground.closest(distance) if match == "closest" else ground.within(distance or 0)
         return Matches(*found, ground.label)
+    if match == "center_within":
+        return _enclosed(replace(features, shapes=centres(features), geometry="point"), overlay, "within")
     if match in ("within", "contains"):
         return _enclosed(features, overlay, match)
     ours, theirs = meeting_pairs(features.shapes, overlay.shapes)

@@ -21,11 +21,12 @@ _MATCH = Choice(
     "匹配方式",
     {
         "intersects": "相交 intersect",
-        "within": "位于其内 包含于",
+        "within": "位于其内 位于 落在 包含于",
         "contains": "包含",
         "within_distance": "一定距离内 within_a_distance within_a_distance_geodesic",
         "closest": "最近 nearest closest_geodesic",
         "largest_overlap": "重叠最大 最大重叠",
+        "center_within": "中心在其内 中心点 质心 have_their_center_in",
     },
     hint="默认相交；给了距离则是一定距离内",
 )
@@ -86,6 +87,11 @@ def intersect(
 ) -> Outcome:
     """求几个图层共有的部分，带上各图层的字段。"""
     made, sources = overlaying.traced_intersection(layers, attributes=attributes, geometry=geometry)
+    if len(layers) == 1:
+        note = (
+            f"求的是「{layers[0].name}」的要素两两之间的{'交点' if geometry == 'point' else '公共边'}，每一对占一行。"
+        )
+        return saved(made, output, note, if_empty="它的要素互不相交")
     note, data = common_note(layers, made, sources)
     note += renamed_note(made, layers)
     return saved(made, output, note, if_empty="" if len(made) else why_nothing(layers), **data)
@@ -132,6 +138,7 @@ def spatial_join(
     note += f"（{method}）。" if method else "。"
     if match == "largest_overlap":
         note += "字段值相同的重叠先相加，再取最大的；并列时取记录靠前的。OVERLAP_PCT 是它占要素的百分比。"
+    note += "按各要素的中心判断；质心不在图形上的，取内部点。" if match == "center_within" else ""
     note += renamed_note(made, [layer, overlay], fields)
     reason = "" if matched else why_nothing([layer, overlay])
     if len(made) and not matched:

@@ -9,7 +9,7 @@ import shapely
 
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo import bounding, convert, faces, merging, reshaping, tiling, tracks
+from fishbone.geo import bounding, convert, crossings, faces, merging, reshaping, tiling, tracks
 from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.derived import from_rows
 from fishbone.geo.features import GEOMETRY_LABELS, Features
@@ -29,6 +29,7 @@ _TO = Choice(
         "polygons": "面 polygon",
         "singlepart": "单部件 打散 炸开 explode",
         "track": "轨迹 连线",
+        "split_lines": "交点处打断 打断 打断线 打断相交线 planarize",
     },
 )
 
@@ -82,10 +83,16 @@ def _converted(layer: Features, to: str, by: list[str], sort: list[str], gap: fl
         return convert.to_vertices(layer), "闭合处的点不重复。"
     if to == "singlepart":
         return convert.to_single_parts(layer), f"原有 {len(layer)} 个要素。"
+    if to == "split_lines" and layer.geometry in ("line", "polygon"):
+        return crossings.split_at_crossings(layer), f"原有的 {len(layer)} 个要素已在相交、相接处打断。"
     if to == "lines" and layer.geometry != "line":
         return convert.to_outlines(layer), "每个面的边界（含内洞）是一条线。"
     kind = GEOMETRY_LABELS[layer.geometry]
-    problem = f"是{kind}，只有点能连成轨迹" if to == "track" else f"已经是{kind}"
+    problem = {
+        "track": f"是{kind}，只有点能连成轨迹",
+        "split_lines": f"是{kind}，只有线和面的边界能打断",
+        "lines": "已经是线；要在交点处打断是 split_lines",
+    }.get(to, f"已经是{kind}")
     raise FishBoneError("bad_argument", f"「{layer.name}」{problem}。请换一个图层，或改选要转成的类型。")
 
 
@@ -93,7 +100,7 @@ def _converted(layer: Features, to: str, by: list[str], sort: list[str], gap: fl
     "图形转换",
     "create",
     keywords="质心 中心点 内部点 面转点 要素转点 折点 节点 顶点 拐点 面转线 边界线 线转面 围成面 构面 点转线 点转面 "
-    "连成线 连成面 轨迹 多部件 单部件 打散 炸开",
+    "连成线 连成面 轨迹 多部件 单部件 打散 炸开 打断",
     example=("提取每个小区的中心点", {"layer": "小区", "to": "centroid"}),
     aliases="FeatureToPoint FeatureVerticesToPoints PolygonToLine FeatureToPolygon MultipartToSinglepart PointsToLine",
 )
@@ -105,7 +112,7 @@ def convert_geometry(
     sort: Annotated[list[str] | None, FieldName("连点的顺序", hint="如 点号", many=True, may_be_new=True)] = None,
     distance: Annotated[float | None, Distance("允许的缺口", hint="只用于线围成面，如 5厘米")] = None,
 ) -> Outcome:
-    """点、线、面互转：取质心、内部点或节点，面转线，线围成面，点连成线或面，多部件拆成单部件。"""
+    """点、线、面互转：取质心、内部点或节点，面转线，线围成面，点连成线或面，多部件拆成单部件，线在交点处打断。"""
     _check_positive("允许的缺口", distance)
     made, note = _converted(layer, to, by or [], sort or [], distance)
     joins = to in ("polygons", "track", "lines") and len(layer)
@@ -240,8 +247,8 @@ def generalize(
     lost: merging.Lost = []
     if method == "eliminate":
         made, lost = merging.eliminate(layer, amount, by or ())
-        note = f"{len(lost)} 个小于 {number(amount)} 平方米的面已并入公共边最长的相邻面"
-        note += f"，编号：{listing(row['id'] for row in lost)}。" if lost else "。"
+        small, ids = f"小于 {number(amount)} 平方米的面", listing(row["id"] for row in lost)
+        note = f"{len(lost)} 个{small}已并入公共边最长的相邻面，编号：{ids}。" if lost else f"没有可以并掉的{small}。"
     elif method == "aggregate":
         made, lost = merging.aggregate(layer, amount, area or 0, by or ())
         note = f"相距 {number(amount)} 米以内的面已连成一片，COUNT 是每片原有的面数。"
