@@ -138,7 +138,7 @@ def meeting_pairs(ours: np.ndarray, theirs: np.ndarray, within: float | None = N
 
 
 def _union(shapes: np.ndarray) -> shapely.Geometry:
-    if len(shapes) > 20 and (shapely.get_dimensions(shapes) == 2).all():
+    if len(shapes) > 2 and (shapely.get_dimensions(shapes) == 2).all():
         # Parcels that share their edges exactly merge many times faster; the result shows whether they did.
         try:
             merged = shapely.coverage_union_all(shapes)
