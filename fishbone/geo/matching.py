@@ -11,6 +11,7 @@ from fishbone.geo.cells import EXACT_IN_DOUBLE, HALF_WIDTH, as_text, parse_numbe
 from fishbone.geo.columns import carried, named_apart, own_fields
 from fishbone.geo.features import Features
 from fishbone.geo.guards.logic import warn_if_counted_twice
+from fishbone.geo.guards.tables import totals_among
 from fishbone.geo.shapes import is_blank
 from fishbone.geo.statistics import Statistic, aggregate, group_rows
 
@@ -53,6 +54,12 @@ def join_table(
     unused = np.setdiff1d(np.arange(len(table)), used)
     if (found < 0).any():
         _warn_unmatched(features, table, ours[found < 0], theirs[unused])
+    if (amounts := totals_among(map(table.field, fields))) and (np.bincount(found[found >= 0]) > 1).any():
+        warn(
+            "copied_total",
+            f"「{table.name}」的一条记录连到了几个要素上，每个都带着整份的 {listing(amounts)}，相加会偏大。"
+            f"要合计，请直接统计「{table.name}」。",
+        )
     if any(one.function == "sum" for one in statistics):
         warn_if_counted_twice(table, np.concatenate([used, used[np.bincount(found + 1)[groups[used] + 1] > 1]]))
         if len(unused) and not (found < 0).any():

@@ -9,8 +9,8 @@ import shapely
 
 from fishbone.errors import FishBoneError, collect_warnings, listing, warn
 from fishbone.geo.cells import as_text, widen
-from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.features import Features
+from fishbone.geo.guards.tables import warn_copied_values
 from fishbone.geo.overlay import clip, flat_overlay
 from fishbone.geo.shapes import dimension_of, is_blank, keep_dimension, meeting_pairs, tolerance, union_by_group
 from fishbone.geo.statistics import group_rows
@@ -56,7 +56,7 @@ def by_zone(features: Features, zones: Features, field: str) -> list[Part]:
             dimension
             and (_sizes(pieces.shapes, dimension) < _sizes(features.shapes[positions], dimension) * 0.999999).any()
         ):
-            warn_stale_measures(features)
+            warn_copied_values(features)
         parts.append(
             Part(values[number], replace(pieces, table=pieces.table.set_axis(features.table.index[positions])))
         )

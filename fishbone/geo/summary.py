@@ -16,6 +16,7 @@ from fishbone.geo.units import Kind, Unit, find_unit
 
 COUNT = Statistic("*", "count")
 MAX_PIVOT_COLUMNS = 250
+MEASURES = {"line": "@length", "polygon": "@area"}
 _KINDS: dict[str, Kind] = {"@area": "area", "@length": "length"}
 _NO_TOTAL = ("first", "last", "concat")
 
@@ -51,6 +52,11 @@ class Summary:
         moved = ((table[names] - self.table.table[names]).abs() * 10**places > 0.5 + 1e-6).any()
         total: dict[str, object] = {name: round(float(table[name].sum()), places) for name in names}
         return replace(self, table=replace(self.table, table=table), total=total, adjusted=tuple(moved.index[moved]))
+
+
+def usual_statistic(geometry: str, *, is_measurable: bool) -> Statistic:
+    """What is added up when nobody says: area for polygons, length for lines, otherwise rows."""
+    return Statistic(MEASURES[geometry], "sum") if is_measurable and geometry in MEASURES else COUNT
 
 
 def round_to_total(values: np.ndarray, decimals: int, total: float = np.nan) -> np.ndarray:

@@ -18,10 +18,9 @@ from fishbone.geo.measure import areas, lengths
 from fishbone.geo.overlay import fid_column, flat_overlay
 from fishbone.geo.shapes import dimension_of, is_blank, make_usable, meeting_pairs, tolerance
 from fishbone.geo.statistics import Statistic, aggregate, as_numbers, group_rows
-from fishbone.geo.summary import COUNT, in_units, scaled
+from fishbone.geo.summary import COUNT, MEASURES, in_units, scaled
 from fishbone.geo.units import Unit
 
-MEASURES = {"line": "@length", "polygon": "@area"}
 _COUNTS = ("Point_Count", "Polyline_Count", "Polygon_Count")
 
 

@@ -1,7 +1,7 @@
 """The single calls that a batch stands for: which inputs, and where each result goes."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from fishbone.data import patterns
@@ -31,6 +31,27 @@ class Plan:
             return None
         output = args["output"].removesuffix(".shp") + extension_for(change.features.geometry)
         return None if output == args["output"] else args | {"output": output}
+
+
+@dataclass(frozen=True)
+class Gathered(LayerName):
+    """Several layers, for which a folder, a geodatabase or a pattern may stand. Gives `Layer`s."""
+
+    many: bool = field(default=True, kw_only=True)
+
+    def resolve(self, value: list[str], scope: Scope) -> Any:
+        return super().resolve([name for text in value for name in self._names(text, scope)], scope)
+
+    def _names(self, text: str, scope: Scope) -> list[str]:
+        if patterns.is_pattern(text):
+            found = patterns.matching(scope.workspace, text)
+        else:
+            found = [item] if (item := _lookup(scope, text, LAYER_KINDS)) and item.kind in CONTAINER_KINDS else []
+        held = [one for item in found for one in patterns.held(scope.workspace, item, LAYER_KINDS)]
+        if len(held) > MAX_ITEMS:
+            raise FishBoneError("too_large", f"「{text}」里有 {len(held)} 项，一次最多 {MAX_ITEMS} 项。请分几次执行。")
+        # A list that lies among the layers is not one of them.
+        return [one.ref for one in [one for one in held if one.kind == "feature_class"] or held] or [text]
 
 
 def make(word: str, selection: Selection, args: dict[str, Any], output: str | None) -> Plan:

@@ -18,7 +18,7 @@ from fishbone.geo.dissolve import dissolve
 from fishbone.geo.features import Features
 from fishbone.geo.guards.logic import why_nothing
 from fishbone.geo.statistics import Statistic
-from fishbone.geo.summary import measured_kinds, measuring_units
+from fishbone.geo.summary import MEASURES, measured_kinds, measuring_units
 from fishbone.geo.units import Unit
 from fishbone.toolkit import (
     Choice,
@@ -35,6 +35,7 @@ from fishbone.toolkit import (
     tool,
 )
 from fishbone.toolkit.names import SPATIAL
+from fishbone.tools.batch_plan import Gathered
 from fishbone.tools.common import METHOD, number, records, saved
 from fishbone.tools.overlay_notes import ATTRIBUTES, annotated, cut_note, renamed_note, size_note
 from fishbone.tools.reading import MAX_ROWS
@@ -141,7 +142,7 @@ def summarize_within(
     if classes and output.item.format in ("shp", "geojson"):
         raise FishBoneError("bad_argument", "再按字段分类的结果是一张没有图形的表。请存为 .xlsx、.csv，或只写名称。")
     zones = dissolve(layer, by=grouping) if grouping else layer
-    natural = [Statistic(measure, "sum") for kind, measure in within.MEASURES.items() if kind == overlay.geometry]
+    natural = [Statistic(measure, "sum") for kind, measure in MEASURES.items() if kind == overlay.geometry]
     units = measuring_units(unit or [], measured_kinds([*natural, *statistics]))
     found = within.summarize_within(zones, overlay, statistics, classes, units, method)
 
@@ -154,7 +155,8 @@ def summarize_within(
         basis += "字段的平均按里面部分的大小加权。" if "mean" in functions else ""
     inside = len(overlay) - found.outside
     note = f"{len(overlay)} 个要素中有 {inside} 个落在区域里"
-    sums = listing(f"{name} {number(value)}" for name, value in found.totals.items())
+    # The first column is the count. A line or polygon is in the count of every zone that it crosses.
+    sums = listing(f"{name} {number(value)}" for name, value in list(found.totals.items())[bool(natural) :])
     note += f"，总计：{sums}。{basis}" if sums else f"。{basis}"
     if len(zones) and not inside:
         warn("no_overlap", f"所有区域都是 0：{why_nothing([zones, overlay])}。")
@@ -197,6 +199,7 @@ def near(
         if len(metres)
         else "。"
     )
+    note += f"每个要素最多占 {count} 行，NEAR_RANK 为 1 的最近。" if count > 1 else ""
     note += f"有 {alone} 个要素没有找到，记为 -1。" if alone else ""
     note += "要素不与自己比较。" if is_same else ""
     note += renamed_note(made, [features, others], fields or ())
@@ -212,7 +215,7 @@ def near(
     example=("把地块和小区合并成一个图层", {"layers": ["地块", "小区"]}),
 )
 def merge(
-    layers: Annotated[list[Layer], LayerName("输入图层", hint="两个或更多同类的图层或表", many=True)],
+    layers: Annotated[list[Layer], Gathered("输入图层", hint="几个同类的图层或表，也可写文件夹或 *.shp")],
     output: Annotated[Target, Output(suffix="合并")],
     add_source: Annotated[bool, Flag("记下来源", yes="add_source_info", no="no_source_info")] = False,
 ) -> Outcome:

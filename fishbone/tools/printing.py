@@ -13,7 +13,7 @@ from fishbone.geo.chart import KINDS, Chart, Request, chart_of
 from fishbone.geo.crs import check_crs
 from fishbone.geo.series import MEASURES
 from fishbone.geo.statistics import Statistic
-from fishbone.geo.summary import COUNT
+from fishbone.geo.summary import usual_statistic
 from fishbone.geo.units import Unit
 from fishbone.geo.where import Filter
 from fishbone.maps import store
@@ -126,8 +126,8 @@ def chart(
 
     by = list(dict.fromkeys(_MEASURE_WORDS.get(name.casefold(), name) for name in by))
     fields = [layer.field(name).name for name in by if name not in MEASURES]
-    natural = {"polygon": "@area", "line": "@length"}.get(layer.geometry) if layer.crs or unit else None
-    statistics = statistics or [Statistic(natural, "sum") if natural and kind != "histogram" else COUNT]
+    is_measurable = bool(layer.crs or unit) and kind != "histogram"
+    statistics = statistics or [usual_statistic(layer.geometry, is_measurable=is_measurable)]
     needs_shapes = len(fields) < len(by) or any(one.needs_shapes for one in statistics)
     fields += [name for one in statistics for name in one.field_names]
     features = layer.read(fields, shapes=needs_shapes, where=where)

@@ -1,14 +1,14 @@
 """Questions about a layer's rows."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
 from fishbone.data.layer import Layer
-from fishbone.errors import excerpt, listing, warn
+from fishbone.errors import collect_warnings, excerpt, listing, warn
 from fishbone.geo.fields import Field
 from fishbone.geo.guards.logic import warn_if_overlapping
+from fishbone.geo.guards.tables import source_ids
 from fishbone.geo.statistics import Statistic, aggregate
 from fishbone.geo.where import Filter
 from fishbone.result import jsonable
@@ -30,7 +30,7 @@ def feature_count(
 ) -> Outcome:
     """数一数图层有多少条记录，可加条件。"""
     count = len(layer.read([], shapes=False, where=where))
-    message = f"「{layer.name}」中{among(where)}记录有 {count} 条" + (f"（总共 {layer.count} 条）。" if where else "。")
+    message = _has(layer, where, count) + (f"（总共 {layer.count} 条）。" if where else "。")
     return Outcome(message, {"count": count, "total": layer.count if where else count})
 
 
@@ -47,16 +47,22 @@ def field_statistics(
 ) -> Outcome:
     """一个字段的个数、空值数、最小、最大、总和、平均和标准差。"""
     name = field.casefold() if field.casefold() in MEASURES else layer.field(field).name
-    features, notes = pick_rows(layer, [name], shapes=False, where=where)
-    column = features.fields[0]
+    needed = {name, *source_ids(layer.fields)}
+    names = [name] if name in MEASURES else [one.name for one in layer.fields if one.name in needed]
+    features, notes = pick_rows(layer, names, shapes=False, where=where)
+    column = features.field(name)
     if name in MEASURES:
         warn_if_overlapping(features)
     _warn_if_stored_measure(layer, column)
     functions = ["count", "min", "max", *(["sum", "mean", "std"] if column.is_number else [])]
-    features = replace(
-        features, table=features.table.set_axis(["value"], axis=1), fields=(replace(column, name="value"),)
-    )
-    columns = aggregate(features, np.zeros(len(features), int), 1, [Statistic("value", name) for name in functions])
+    with collect_warnings() as raised:
+        columns = aggregate(features, np.zeros(len(features), int), 1, [Statistic(name, one) for one in functions])
+    # The sum and the mean are given unasked, so a doubt that rests only on the field's name is no warning here.
+    for warning in raised:
+        if warning["code"] in ("code_as_number", "unweighted_ratio"):
+            notes += warning["message"]
+        else:
+            warn(**warning)
     found = {function: jsonable(values.iloc[0]) for function, values in zip(functions, columns.values(), strict=True)}
     data = {"count": 0, "nulls": len(features) - found["count"], **dict.fromkeys(("min", "max", "sum", "mean", "std"))}
     data |= found
@@ -116,10 +122,12 @@ def query_features(
     features, notes = pick_rows(layer, fields, False, where, sort, limit if is_plain else None, show_sort_measures=True)
     count = layer.count if is_plain and len(features) == limit else len(features)
     first = features.take(np.arange(min(limit, len(features))))
-    message = f"「{layer.name}」中{among(where)}记录有 {count} 条" + (
-        f"，列出前 {limit} 条。" if count > limit else "。"
-    )
+    message = _has(layer, where, count) + (f"，列出前 {limit} 条。" if count > limit else "。")
     return Outcome(message + notes, {"count": count}, records(first, "" if fields else layer.id_name))
+
+
+def _has(layer: Layer, where: Filter | None, count: int) -> str:
+    return f"「{layer.name}」中{among(where)}记录有 {count} 条" if where else f"「{layer.name}」有 {count} 条记录"
 
 
 def _warn_if_stored_measure(layer: Layer, field: Field) -> None:

@@ -27,11 +27,10 @@ from fishbone.toolkit import (
     Where,
     tool,
 )
-from fishbone.tools.common import METHOD, number, records, saved
+from fishbone.tools.common import METHOD, among, number, records, saved
 from fishbone.tools.overlay_notes import annotated, renamed_note
 from fishbone.tools.reading import MAX_ROWS
 
-_NATURAL_MEASURE = {"polygon": "@area", "line": "@length"}
 _SHAPE_WORDS = ("shape", "@shape", "geometry", "@geometry", "图形", "几何")
 
 
@@ -56,8 +55,7 @@ def summarize(
 ) -> Outcome:
     """分组统计个数、面积、长度或字段，带合计和占比，可存成 Excel。"""
     by = list(dict.fromkeys(by or []))
-    natural = _NATURAL_MEASURE.get(layer.geometry) if layer.crs or unit else None
-    statistics = statistics or ([Statistic(natural, "sum")] if natural else [summary.COUNT])
+    statistics = statistics or [summary.usual_statistic(layer.geometry, is_measurable=bool(layer.crs or unit))]
     kinds = summary.measured_kinds(statistics)
     units = summary.measuring_units(unit or [], kinds)
     needed = {*by, pivot, *source_ids(layer.fields), *(name for one in statistics for name in one.field_names)}
@@ -81,17 +79,13 @@ def summarize(
     notes = "".join(f"{labels[kind]}，单位{listing(u.label for u in units if u.kind == kind)}。" for kind in labels)
     notes += f"行是「{listing(by)}」，列是「{pivot}」。" if pivot and by else ""
     notes += f"「{listing(stored.adjusted)}」个别行的末位已调整，使各行之和等于合计。" if stored.adjusted else ""
-    totals = [
-        f"{name} {number(value)}" for name, value in made.total.items() if isinstance(value, float) and value == value
-    ]
-    message = f"「{layer.name}」的 {len(features)} 条记录" + (
-        f"按 {listing(by)} 分成 {len(made.table)} 组" if by else ""
-    )
-    message += (
-        f"，总计：{listing(totals[-1:] if pivot else [t for t in totals if not t.startswith('占比')])}"
-        if totals
-        else ""
-    ) + f"。{notes}"
+    totals = {name: value for name, value in made.total.items() if isinstance(value, float) and value == value}
+    stated = [f"{name} {number(value)}" for name, value in totals.items() if not name.startswith("占比")]
+    message = f"「{layer.name}」{among(where) or '的'} {len(features)} 条记录"
+    message += f"按 {listing(by)} 分成 {len(made.table)} 组" if by else ""
+    if stated:
+        message += f"，{stated[-1]}" if pivot else f"，总计：{listing(stated)}"
+    message += f"。{notes}"
     rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
     data = {
         "count": len(made.table),

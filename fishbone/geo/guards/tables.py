@@ -18,7 +18,7 @@ _RATIO = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(
-    r"人口|人数|户数|生数|数量|株数|总[数量额价]|金额|产值|产量|蓄积|补偿|投资|造价"
+    r"人口|人数|户数|生数|数量|株数|总[数量额价]|金额|产值|产量|蓄积|补偿|补贴|补助|投资|造价"
     r"|(?<![a-z])(pop|population|people|households?|gdp|amount|total|sum|count)(?![a-z])",
     re.IGNORECASE,
 )
@@ -83,11 +83,15 @@ def warn_if_ratio(field: Field, numbers: pd.Series) -> None:
         )
 
 
+def totals_among(fields: Iterable[Field]) -> list[str]:
+    """The fields that hold an amount for a whole feature, such as its population."""
+    return [one.name for one in fields if one.is_number and _is(_AMOUNT, one) and not _is(_RATIO, one)]
+
+
 def warn_copied_values(features: Features) -> None:
     """Call when shapes of this layer were cut while their attributes were copied whole."""
     warn_stale_measures(features)
-    totals = [one.name for one in own_fields(features) if one.is_number and _is(_AMOUNT, one) and not _is(_RATIO, one)]
-    if totals:
+    if totals := totals_among(own_fields(features)):
         warn(
             "copied_total",
             f"「{features.name}」的字段 {listing(totals)} 仍是整个要素的数量，没有随图形分摊，相加会偏大。"
