@@ -17,6 +17,7 @@ _SAMPLE_LINES = 200
 _MAX_BAD_QUOTES = 50
 _LINE = re.compile(r"[^\r\n]*(?:\r?\r\n|\r|\n)|[^\r\n]+")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|OGRVRT)", re.IGNORECASE)
+_EXCEL_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 _DECIMAL_COMMA = re.compile(r"[+-]?(?:\d{1,3}(?:[.\s]\d{3})+|\d+),\d+")
 _POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -54,6 +55,8 @@ def read_delimited(path: Path) -> Grid:
         warn("odd_quotes", f"「{path.name}」第 {listing(odd_quotes)} 行的引号不成对，已当作普通文字。请核对这些行。")
     if len(widths) > 2 and 1 < widths[-1] < min(widths[:-1]) and not lines[-1].endswith(("\n", "\r")):
         warn("cut_short", f"「{path.name}」的最后一行（第 {len(widths)} 行）不完整，文件可能没有拷贝完。请核对。")
+    if any("#" in line for line in lines):
+        _blank_errors(grid)
     if separator == ";":  # as Excel saves where the comma is the decimal point
         _read_decimal_commas(grid)
     return grid
@@ -116,6 +119,16 @@ def _cell(text: str) -> str:
     if stripped[0] in "='" and (code := re.fullmatch(r"""="([^"]*)"|'(\d+[Xx]?)""", stripped)):
         return TEXT_MARK + (code[1] or code[2] or "") if stripped != '=""' else ""
     return stripped
+
+
+def _blank_errors(grid: Grid) -> None:
+    """A failed formula that Excel has saved would make text of its whole column."""
+    failed = [(number, cells) for number, cells in grid.rows if not _EXCEL_ERRORS.isdisjoint(cells)]
+    for _, cells in failed:
+        cells[:] = ["N/A" if cell in _EXCEL_ERRORS else cell for cell in cells]
+    if failed:
+        rows = listing(number for number, _ in failed)
+        warn("cell_errors", f"「{grid.name}」第 {rows} 行有公式的错误值（如 #DIV/0!），已当作缺失（N/A）。")
 
 
 def _read_decimal_commas(grid: Grid) -> None:

@@ -14,7 +14,7 @@ _ROUNDING = 0.006  # of each figure
 
 def without_sums(name: str, rows: list[Row]) -> list[Row]:
     """A row such as 全镇 or 平均, at either end, is left out if it adds up. One with no label is only pointed out."""
-    found = []
+    found: list[Row] = []
     for end, label, is_mean in ((-1, AVERAGE, True), (-1, WHOLE, False), (0, WHOLE, False)):
         if len(rows) > 2 and _is_called(rows[end], label):
             others = rows[:-1] if end else rows[1:]

@@ -62,6 +62,9 @@ def table_to_points(
     if missing.any():
         rows = listing(table.table.index[missing], 30)
         warn("no_coordinates", f"{missing.sum()} 行的坐标为空、读不出或超出范围，已保留但没有图形。行号：{rows}。")
+    if text and table.table[text.name].count() == (~missing).sum():  # all are shapes now, and too long for a shapefile
+        fields = tuple(field for field in table.fields if field != text)
+        table = replace(table, fields=fields, table=table.table.drop(columns=text.name))
     kinds = {_KINDS.get(kind, "mixed") for kind in np.unique(shapely.get_type_id(shapes[~missing])).tolist()}
     geometry = kinds.pop() if len(kinds) == 1 else "multipoint" if kinds == {"point", "multipoint"} else "mixed"
     return replace(table, shapes=shapes, geometry=geometry, crs=crs), sentence
@@ -72,17 +75,7 @@ def as_shapes(table: Features, crs: CRS | None) -> tuple[Features, str]:
     if not wkt_field(table) and not pair_by_name(table, crs):
         return table, ""
     made, sentence = table_to_points(table)
-    if made.crs is None and crs is not None:
-        made, sentence = table_to_points(table, crs=crs)
-    text = wkt_field(table)
-    if (
-        text
-        and f"「{text.name}」" in sentence
-        and table.table[text.name].count() == shapely.is_geometry(made.shapes).sum()
-    ):
-        fields = tuple(field for field in made.fields if field != text)  # it is too long for a shapefile
-        made = replace(made, fields=fields, table=made.table.drop(columns=text.name))
-    return made, sentence
+    return table_to_points(table, crs=crs) if made.crs is None and crs is not None else (made, sentence)
 
 
 def _from_columns(

@@ -63,7 +63,7 @@ def has_classes(band: Band) -> bool:
         if len(seen) > MAX_CLASSES or not _is_whole(values):
             return False
         for changes in (np.abs(np.diff(cells, axis=axis)) for axis in (0, 1)):
-            climbed, steps = climbed + np.nansum(changes), steps + np.count_nonzero(changes > 0)
+            climbed, steps = climbed + np.nansum(changes), steps + int((changes > 0).sum())
     # A plain's DEM in whole metres has few values too, but it passes through them one by one.
     is_ladder = len(seen) >= _FEWEST_HEIGHTS and max(seen) - min(seen) < 1.5 * len(seen)
     return not (is_ladder and climbed < steps * len(seen) / 8)

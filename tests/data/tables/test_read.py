@@ -230,6 +230,7 @@ def test_cass_layouts(text, line, code, height):
         ("甲,10 乙,20 全镇,7", 37, []),
         ("甲,1 乙,2 丙,4 ,7", 14, ["maybe_total"]),
         ("甲,1 乙,2 丙,4 ,8", 15, []),
+        ("甲,10 乙,#DIV/0! 丙,20", 30, ["cell_errors"]),
         ("栏次,1 甲,10 乙,20", 30, ["unit_row"]),
         ("甲,10亩 乙,2.5亩", 12.5, ["units_dropped"]),
         ("甲,25% 乙,50%", 0.75, ["units_dropped"]),
