@@ -17,6 +17,7 @@ from fishbone.geo.crs import check_crs
 from fishbone.geo.dissolve import dissolve
 from fishbone.geo.features import Features
 from fishbone.geo.guards.logic import why_nothing
+from fishbone.geo.matching import comparable_fields, first_occurrences
 from fishbone.geo.statistics import Statistic
 from fishbone.geo.summary import MEASURES, measured_kinds, measuring_units
 from fishbone.geo.units import Unit
@@ -225,9 +226,23 @@ def merge(
         warn("counted_twice", f"{listing(repeated)} 写了不止一次，它的记录在结果里是重复的。")
     inputs = [layer.read() for layer in layers]
     made, partial = merging.merge(inputs, refs if add_source else ())
+    if not repeated and made.geometry != "none":
+        _warn_if_in_two(inputs, made)
     note = f"来自{listing(f'「{each.name}」{len(each)} 条' for each in inputs)}。"
     note += f"字段 {listing(partial)} 只有部分图层有，其余记录为空。" if partial else ""
     return saved(made, output, note, if_empty="这些图层都没有记录", counts=[len(each) for each in inputs])
+
+
+def _warn_if_in_two(inputs: list[Features], made: Features) -> None:
+    """Neighbours both hand in the parcels on their border, and a folder may hold an earlier merge."""
+    sources = np.repeat(np.arange(len(inputs)), [len(each) for each in inputs])
+    fields = [name for name in comparable_fields(made) if not name.startswith("MERGE_SRC")]
+    if len(again := sources[sources[first_occurrences(made, fields, by_shape=True)] != sources]):
+        warn(
+            "duplicate_geometry",
+            f"{listing(f'「{inputs[at].name}」' for at in np.unique(again))}里有 {len(again)} 条记录与前面图层里的完全相同，"
+            "合计时会重复计入。可以用「查找重复」去掉。",
+        )
 
 
 def _combined(made: Features, layers: list[Features], output: Target, if_empty: str) -> Outcome:

@@ -55,3 +55,10 @@ def test_merge_takes_a_folder_or_a_pattern(session, tmp_path):
     (tmp_path / "各地/清单.csv").write_text("名称,备注\n东村,已交\n", encoding="utf-8")
     assert done(session, "merge", layers="各地").data["count"] == 3
     assert done(session, "merge", layers="各地/*村.shp").data["count"] == 2
+
+
+def test_merging_an_earlier_merge_again_warns(session, tmp_path):
+    write(tmp_path, "库.gdb/东", [box(0, 0, 1, 1)], 号=[1])
+    write(tmp_path, "库.gdb/西", [box(0, 0, 1, 1)], 号=[2])
+    assert codes(done(session, "merge", layers="库.gdb")) == []
+    assert codes(done(session, "merge", layers="库.gdb", add_source=True)) == ["duplicate_geometry"]
