@@ -184,6 +184,8 @@ def _one_layer(workspace: Workspace, item: Item) -> Item:
     if item.kind in LAYER_KINDS or (item.kind == "file" and item.format != "file"):
         return item
     inside = [found for found in workspace.walk(item) if found.kind in LAYER_KINDS and not found.internal]
+    if item.kind == "gpx":  # its tracks and routes are listed once more as their points
+        inside = [found for found in inside if not found.member.endswith("_points")]
     if len(inside) == 1 and item.kind != "folder":
         return inside[0]
     if inside:
@@ -193,7 +195,7 @@ def _one_layer(workspace: Workspace, item: Item) -> Item:
         "unsupported",
         f"「{item.ref}」（{KIND_LABELS[item.kind]}）里没有能读取的图层或表。"
         + (
-            "栅格请用栅格工具，如「裁剪栅格」「投影栅格」「栅格统计」。"
+            "栅格请用栅格工具，如「裁剪栅格」「栅格统计」；坐标系不对用「投影栅格」并写明原坐标系。"
             if item.kind == "raster"
             else f"能读取的是{formats.READABLE}。"
         ),
