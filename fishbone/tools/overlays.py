@@ -238,10 +238,10 @@ def _warn_if_in_two(inputs: list[Features], made: Features) -> None:
     sources = np.repeat(np.arange(len(inputs)), [len(each) for each in inputs])
     fields = [name for name in comparable_fields(made) if not name.startswith("MERGE_SRC")]
     if len(again := sources[sources[first_occurrences(made, fields, by_shape=True)] != sources]):
+        names = listing(f"「{inputs[at].name}」" for at in np.unique(again))
         warn(
             "duplicate_geometry",
-            f"{listing(f'「{inputs[at].name}」' for at in np.unique(again))}里有 {len(again)} 条记录与前面图层里的完全相同，"
-            "合计时会重复计入。可以用「查找重复」去掉。",
+            f"{names}里有 {len(again)} 条记录与前面图层里的完全相同，合计时会重复计入。可以用「查找重复」去掉。",
         )
 
 

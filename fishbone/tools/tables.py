@@ -55,7 +55,9 @@ def summarize(
 ) -> Outcome:
     """分组统计个数、面积、长度或字段，带合计和占比，可存成 Excel。"""
     by = list(dict.fromkeys(by or []))
-    statistics = statistics or [summary.usual_statistic(layer.geometry, is_measurable=bool(layer.crs or unit))]
+    is_measurable = bool(layer.crs or unit)
+    is_unmeasured = not (statistics or is_measurable) and layer.geometry in summary.MEASURES
+    statistics = statistics or [summary.usual_statistic(layer.geometry, is_measurable=is_measurable)]
     kinds = summary.measured_kinds(statistics)
     units = summary.measuring_units(unit or [], kinds)
     needed = {*by, pivot, *source_ids(layer.fields), *(name for one in statistics for name in one.field_names)}
@@ -86,6 +88,7 @@ def summarize(
     if stated:
         message += f"，{stated[-1]}" if pivot else f"，总计：{listing(stated)}"
     message += f"。{notes}"
+    message += "它没有坐标系，所以只数了个数。如果坐标是米，写明单位即可量出面积或长度。" if is_unmeasured else ""
     rows = records(made.table.take(np.arange(min(MAX_ROWS, len(made.table)))))
     data = {
         "count": len(made.table),

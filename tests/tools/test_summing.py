@@ -62,3 +62,9 @@ def test_merging_an_earlier_merge_again_warns(session, tmp_path):
     write(tmp_path, "库.gdb/西", [box(0, 0, 1, 1)], 号=[2])
     assert codes(done(session, "merge", layers="库.gdb")) == []
     assert codes(done(session, "merge", layers="库.gdb", add_source=True)) == ["duplicate_geometry"]
+
+
+def test_summarize_says_why_a_drawing_was_not_measured(session, tmp_path):
+    write(tmp_path, "图.shp", [box(0, 0, 10, 20)], crs=None)
+    assert "写明单位" in done(session, "summarize", layer="图").message
+    assert done(session, "summarize", layer="图", unit="平方米").data["totals"]["SUM_area"] == 200
