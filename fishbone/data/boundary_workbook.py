@@ -17,12 +17,12 @@ MAX_PARCELS = 1000  # Excel keeps no more page breaks than about this
 MAX_POINTS = 100_000
 # Each column's heading, width and number format.
 _COLUMNS = (
-    ("地块编号", 22, "@"),
-    ("圈号", 7, "0"),
-    ("点号", 9, "@"),
-    ("X（北坐标）", 18, "0.000"),
-    ("Y（东坐标）", 18, "0.000"),
-    ("边长（米）", 13, "0.00"),
+    ("地块编号", 21, "@"),
+    ("圈号", 6, "0"),
+    ("点号", 8, "@"),
+    ("X（北坐标）", 16, "0.000"),
+    ("Y（东坐标）", 16, "0.000"),
+    ("边长（米）", 12, "0.00"),
 )
 
 
@@ -91,6 +91,7 @@ def _set_up_pages(sheet: Worksheet) -> None:
     sheet.page_setup.paperSize = sheet.PAPERSIZE_A4
     # Excel ignores page breaks on a sheet that is fitted to its pages, so the columns are scaled by a fixed amount.
     sheet.page_setup.scale = 90
+    sheet.page_margins.left = sheet.page_margins.right = 0.6
     sheet.print_options.horizontalCentered = True
     sheet.oddFooter.left.text = "计算：　　　　　检查：　　　　　日期："
     sheet.oddFooter.right.text = "第 &P 页，共 &N 页"

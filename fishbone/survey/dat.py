@@ -9,6 +9,7 @@ from fishbone.geo.cells import HALF_WIDTH, parse_number
 
 _ABOVE_ANY_HEIGHT = 10_000
 _NATIONAL = 1_000_000  # beside a coordinate this large, the other is never as small as a height
+_SUMS = ("合计", "总计", "小计", "平均", "平均值", "total")  # rows that a spreadsheet adds
 _NO_HEIGHT = re.compile(r"\W*|[无空缺]|未测|#?n/?a|nan|null|none", re.IGNORECASE)
 
 
@@ -65,7 +66,9 @@ def parse(texts: Iterable[str], assumed: str = "") -> list[Line]:
 def _cells(text: str) -> list[str]:
     text = text.replace("，", ",").strip("\r\n\ufeff")
     if "," in text:
-        cells = [cell for part in text.split(",") for cell in part.strip().split("\t")]
+        cells = text.split(",")
+        if len(cells) < 5:  # tabs may stand for the missing commas
+            cells = [cell for part in cells for cell in part.strip().split("\t")]
     else:
         text = text.replace("；", ";")
         cells = text.split(next((mark for mark in ";\t" if mark in text.strip()), None))
@@ -75,7 +78,7 @@ def _cells(text: str) -> list[str]:
 def _readings(text: str) -> dict[str, Point]:
     """What the line can mean, by layout. The layout shows in where the two coordinates sit."""
     cells = _cells(text)
-    if any(cells[5:]):
+    if any(cells[5:]) or "".join(cells[:1]).casefold() in _SUMS:
         return {}
     name, second, third, fourth, fifth = [*cells, "", "", "", "", ""][:5]
     moved = "B" if len(cells) > 4 else "C"

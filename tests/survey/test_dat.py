@@ -26,6 +26,8 @@ def mend(*lines, layout="A", current="", swap=False):
         ("1，，448000.123，4418000.456，45.678", GOOD),
         ("1\t\t448000.123\t4418000.456\t45.678", GOOD),
         ("1\tFW\t448000.123\t4418000.456\t45.678", CODED),
+        ("1,,448000.123\t4418000.456\t45.678", GOOD),
+        (CODED.replace("FW", "F\tW"), CODED.replace("FW", "F\tW")),
         (GOOD + ",,,", GOOD),
         ("房角（1）,448000.100,4418000.400,0.000,", "房角（1）,,448000.100,4418000.400,0.000"),
         ("1,448000,4418000,45,101", "1,101,448000,4418000,45"),
@@ -52,6 +54,10 @@ def test_unreadable_lines_are_kept_and_listed():
     texts, repaired, warnings = mend(GOOD, " ", fused, "2,,448000.1,北,1")
     assert (texts, repaired) == ([GOOD, fused, "2,,448000.1,北,1"], [2])
     assert "第 3 行" in warnings["unreadable_rows"] and "第 4 行" in warnings["unreadable_rows"]
+
+
+def test_a_total_is_no_point():
+    assert parse(["合计,,896000.2,8836000.9,91.3"])[0].point is None
 
 
 def test_five_small_numbers_are_asked_about_unless_the_file_shows_its_layout():
