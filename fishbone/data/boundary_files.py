@@ -32,8 +32,8 @@ def read_boundaries(
             failures[name] = error
     if not read:
         raise next(iter(failures.values()))
-    for error in failures.values():
-        warn("file_skipped", f"有文件没有读入。{error.message}")
+    for failure in failures.values():
+        warn("file_skipped", f"有文件没有读入。{failure.message}")
     return _joined([features for features, _ in read]), [unit for _, unit in read], list(failures)
 
 
