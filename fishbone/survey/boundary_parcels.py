@@ -1,6 +1,5 @@
 """A boundary file's parcels as shapes, checked against what the file says of them."""
 
-from decimal import Decimal
 from itertools import groupby
 
 import numpy as np
@@ -127,7 +126,7 @@ def _stated_areas(document: Document, shapes: np.ndarray) -> tuple[np.ndarray, s
     unit = "亩" if abs(ratio * _UNITS["亩"] - 1) < 0.05 else "平方米" if ratio > 0.01 else "公顷"
     stated, differing = numbers * _UNITS[unit], []
     for i in known:
-        last_digit = 10.0 ** min(int(Decimal(texts[i]).as_tuple().exponent), 0) * _UNITS[unit]
+        last_digit = 0.1 ** len(texts[i].partition(".")[2]) * _UNITS[unit]
         if abs(stated[i] - measured[i]) > last_digit / 2 + shapes[i].length * _ROUNDING:
             differing.append(f"{_label(document.parcels[i])} 写的是 {texts[i]} {unit}，算得 {measured[i]:.2f} 平方米")
     if differing:

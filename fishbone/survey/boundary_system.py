@@ -18,6 +18,9 @@ def locate(document: Document, given: CRS | None) -> tuple[CRS | None, float]:
     stated = split_datum(header.get("坐标系", ""))[0]
     datum = datum_name(given) if given else stated
     plane = given if given and not given.is_geographic else None
+    if given and not plane and datum not in CHINESE_DATUMS:
+        cause = f"这种文件用的是高斯平面坐标，不能标成 {crs_label(given)}。"
+        raise FishBoneError("bad_argument", cause + "请写 CGCS2000、西安80 或北京54；要经纬度，请导入后再用「投影」。")
     if given and stated and stated != datum:
         warn("header_differs", f"「{name}」写的坐标系是 {stated}，已按指定的 {datum} 标注，坐标没有换算。")
     if plane and not (datum in CHINESE_DATUMS and gauss_kruger(plane)):

@@ -61,7 +61,7 @@ def import_boundary_txt(
     note += f"。坐标系是 {crs_label(features.crs)}。" if features.crs else "。"
     note += f"平面面积合计 {number(total)} 平方米。"
     if largest is None:
-        note += "文件里没有写面积，无从核对。"
+        note += "文件里没有可核对的面积。"
     else:
         note += f"从数值看，文件里的面积以{listing(sorted(set(units) - {''}))}为单位；"
         note += f"与按坐标算出的相比，最大相差 {largest:.2f} 平方米，各地块见表（单位都是平方米）。"

@@ -114,6 +114,8 @@ def test_no_system_is_made_up():
         assert features.crs is None and "missing_crs" in warnings and features.shapes[0].area == 5600
     assert read(bare, given=CRS(4610))[0].crs.to_epsg() == 2363
     assert read(TEXT, given=CRS(4548))[0].shapes[0].bounds[0] == 448000
+    with pytest.raises(FishBoneError, match="WGS84"):
+        read(TEXT, given=CRS(4326))
     with pytest.raises(FishBoneError, match="带号 39"):
         read(TEXT, given=CRS(4526))
     with pytest.raises(FishBoneError, match="几度分带=6、带号=39"):
