@@ -7,29 +7,25 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from fishbone.data import shapefile
 from fishbone.data.changes import Edit, Preview, check_editable
 from fishbone.data.layer import Layer
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo.cells import differing, round_half_up
+from fishbone.geo.cells import round_half_up
 from fishbone.geo.columns import own_fields
 from fishbone.geo.convert import to_points
 from fishbone.geo.crs import align, check_crs, crs_label
 from fishbone.geo.expression import parse_expression
 from fishbone.geo.features import GEOMETRY_LABELS, Features
-from fishbone.geo.fields import Field, FieldType
+from fishbone.geo.fields import FieldType
 from fishbone.geo.measure import areas, lengths
 from fishbone.geo.shapes import is_blank, make_usable
 from fishbone.geo.units import Unit, find_unit, warn_if_named_otherwise
-from fishbone.geo.values import fit_values, infer_field
 from fishbone.geo.where import Filter
-from fishbone.toolkit import FIELD_TYPE, Choice, FieldName, Integer, LayerName, Outcome, Text, UnitName, Where, tool
+from fishbone.toolkit import FIELD_TYPE, Choice, Integer, LayerName, Outcome, Text, UnitName, Where, tool
 from fishbone.toolkit.names import SPATIAL
-from fishbone.tools.common import METHOD, PREVIEW_ROWS, among, number, records, shown
-from fishbone.tools.fields import new_fields
+from fishbone.tools.common import METHOD, PREVIEW_ROWS, among, number, records
+from fishbone.tools.field_writing import MARKED_ROWS, TARGET_FIELD, check_target, fitted, nothing_to_do, write_values
 
-_MARKED_ROWS = 2000
-_TARGET_FIELD = FieldName("字段", hint="没有则新建", may_be_new=True)
 _EXPRESSION = Text("表达式", hint="Python 写法，字段写成 !字段!，文字加引号，如 1 if !shape.area! > 200000 else 0")
 _MEASURE = Choice(
     "量什么",
@@ -55,7 +51,7 @@ _MEASURE = Choice(
 )
 def calculate_field(
     layer: Annotated[Layer, LayerName("图层")],
-    field: Annotated[str, _TARGET_FIELD],
+    field: Annotated[str, TARGET_FIELD],
     expression: Annotated[str, _EXPRESSION],
     code_block: Annotated[str | None, Text("代码块", hint="表达式要用到的函数", lines=5)] = None,
     where: Annotated[Filter | None, Where()] = None,
@@ -63,13 +59,13 @@ def calculate_field(
 ) -> Outcome:
     """用表达式给字段赋值，可以只改满足条件的记录。"""
     parsed = parse_expression(expression, code_block, layer.fields, layer.name)
-    _check_target(layer, field)
+    check_target(layer, field)
     features = layer.read(parsed.field_names, parsed.needs_shapes, where=where)
     if parsed.needs_shapes:
         check_crs(features)
     values = parsed.evaluate(features)
     note = f"图形按{'、'.join(parsed.method_labels)}量算。" if parsed.method_labels else ""
-    return _write(layer, field, values, type, where, note)
+    return write_values(layer, field, values, type, where, note)
 
 
 @tool(
@@ -81,7 +77,7 @@ def calculate_field(
 )
 def calculate_geometry(
     layer: Annotated[Layer, LayerName("图层", SPATIAL)],
-    field: Annotated[str, _TARGET_FIELD],
+    field: Annotated[str, TARGET_FIELD],
     measure: Annotated[str, _MEASURE] = "area",
     unit: Annotated[Unit | None, UnitName("单位", hint="平方米、亩、公顷、平方千米、米、千米")] = None,
     method: Annotated[str, METHOD] = "auto",
@@ -89,7 +85,7 @@ def calculate_geometry(
     where: Annotated[Filter | None, Where()] = None,
 ) -> Outcome:
     """把每个要素的面积、长度或坐标写入字段。"""
-    _check_target(layer, field)
+    check_target(layer, field)
     features = layer.read([], where=where)
     values, note = (
         _centres(features, measure, unit) if measure in ("x", "y") else _sizes(features, measure, unit, method)
@@ -101,7 +97,7 @@ def calculate_geometry(
     series = pd.Series(values, index=features.table.index, dtype="float64")
     if decimals is not None:
         series = series.map(lambda value: round_half_up(value, decimals), na_action="ignore").astype("float64")
-    return _write(layer, field, series, None, where, note, None if measure in ("x", "y") else np.nansum(values))
+    return write_values(layer, field, series, None, where, note, None if measure in ("x", "y") else np.nansum(values))
 
 
 @tool(
@@ -120,13 +116,13 @@ def delete_features(
     ids, total = rows.table.index.to_numpy(), layer.count
     data = {"count": len(ids), "total": total, "remaining": total - len(ids)}
     if not len(ids):
-        return _nothing_to_do(layer, where, data)
+        return nothing_to_do(layer, where, data)
     which = (
         f"{among(where)} {len(ids)} 条记录（共 {total} 条）" if where else f"的全部 {total} 条记录（没有给筛选条件）"
     )
     message = f"将删除「{layer.item.ref}」{'中' * bool(where)}{which}，剩下 {total - len(ids)} 条。"
     sample = records(rows.take(np.arange(min(PREVIEW_ROWS, len(ids)))), layer.id_name)
-    preview = Preview(layer.item.ref, message, len(ids), total, sample, ids[:_MARKED_ROWS].tolist())
+    preview = Preview(layer.item.ref, message, len(ids), total, sample, ids[:MARKED_ROWS].tolist())
     edit = Edit(layer, preview, lambda editor: editor.delete_rows(ids), added_rows=-len(ids))
     return Outcome(f"已从「{layer.name}」删除 {len(ids)} 条记录，还剩 {total - len(ids)} 条。", data, change=edit)
 
@@ -151,88 +147,12 @@ def append(
     rows = _rows_for(target, layer.read(shapes=target.geometry != "none"))
     data = {"count": len(rows), "total": target.count + len(rows)}
     if not len(rows):
-        return _nothing_to_do(layer, None, data)
+        return nothing_to_do(layer, None, data)
     message = f"将把「{layer.item.ref}」的 {len(rows)} 条记录追加到「{target.item.ref}」（现有 {target.count} 条）。"
     sample = records(rows.take(np.arange(min(PREVIEW_ROWS, len(rows)))))
     preview = Preview(target.item.ref, message, len(rows), target.count, sample)
     edit = Edit(target, preview, lambda editor: editor.append_rows(rows), added_rows=len(rows))
     return Outcome(f"已向「{target.name}」追加 {len(rows)} 条记录，现有 {data['total']} 条。", data, change=edit)
-
-
-def _existing(layer: Layer, name: str) -> Field | None:
-    return next((field for field in layer.fields if field.name == name), None)
-
-
-def _check_target(layer: Layer, name: str) -> None:
-    field = _existing(layer, name)
-    check_editable(layer, "write_field", [name] if field and field.editable else [])
-    if field is None:
-        new_fields(layer, [Field(name, "DOUBLE")])
-    elif not field.editable:
-        raise FishBoneError("unsupported", f"「{name}」由数据格式自己维护，不能修改。请写入另一个字段。")
-
-
-def _fitted(layer: Layer, field: Field, values: pd.Series) -> pd.Series:
-    encoding = shapefile.encoding(layer.item.file) if layer.item.format == "shp" else None
-    return fit_values(values, field, byte_encoding=encoding)
-
-
-def _write(
-    layer: Layer,
-    name: str,
-    values: pd.Series,
-    kind: FieldType | None,
-    where: Filter | None,
-    note: str,
-    stated_total: float | None = None,
-) -> Outcome:
-    existing = _existing(layer, name)
-    if existing and kind and kind != existing.type:
-        warn("type_kept", f"字段「{name}」已经存在，类型仍是 {existing.type}。")
-    if existing and not len(values):
-        return _nothing_to_do(layer, where, {"count": 0, "changed": 0})
-    field = existing or new_fields(layer, [_field_for(name, values, kind)])[0]
-    values = _fitted(layer, field, values)
-    if stated_total is not None and field.is_number and (stored := number(values.sum())) != number(stated_total):
-        note += f"各条舍入之后相加是 {stored}。"
-    old = (
-        layer.read([name], shapes=False).table[name].reindex(values.index)
-        if existing
-        else values[:0].reindex(values.index)
-    )
-    changed = values.index[differing(old, values)]
-    first = (changed if len(changed) else values.index)[:PREVIEW_ROWS]
-    sample = [
-        {layer.id_name: row, "原值": before, "新值": after}
-        for row, before, after in zip(first, shown(old[first]), shown(values[first]), strict=True)
-    ]
-    what = f"字段「{name}」" if existing else f"新字段「{name}」（{field.type}）"
-    scope = f"{among(where)} {len(values)} 条记录（共 {layer.count} 条）" if where else f"全部 {len(values)} 条记录"
-    changes = f"，其中 {len(changed)} 条的值有变化" if existing else ""
-    message = f"将给「{layer.item.ref}」中{scope}写入{what}{changes}。{note}"
-    preview = Preview(layer.item.ref, message, len(values), layer.count, sample, changed[:_MARKED_ROWS].tolist())
-    added = [] if existing else [name]
-    edit = Edit(layer, preview, lambda editor: editor.write_field(field, values), added, written={name: values})
-    data = {"count": len(values), "changed": len(changed), "field": name}
-    return Outcome(f"已给「{layer.name}」的 {len(values)} 条记录写入{what}{changes}。{note}", data, sample, edit)
-
-
-def _field_for(name: str, values: pd.Series, kind: FieldType | None) -> Field:
-    if kind == "TEXT":
-        return infer_field(name, fit_values(values, Field(name, "TEXT")))
-    field = Field(name, kind) if kind else infer_field(name, values)
-    if kind:  # a shapefile may store a wider type than was asked for, and would then accept more
-        fit_values(values, field)
-    # ArcGIS before Pro 3.2 cannot open a table that has a 64-bit field.
-    return replace(field, type="DOUBLE") if field.type == "BIGINTEGER" else field
-
-
-def _nothing_to_do(layer: Layer, where: Filter | None, data: dict[str, int]) -> Outcome:
-    warn(
-        "empty_result",
-        "没有记录满足条件。请核对条件里的值，文字比较区分大小写和空格。" if where else "图层里没有记录。",
-    )
-    return Outcome(f"「{layer.name}」中没有{among(where)}记录，数据未改动。", dict(data))
 
 
 def _sizes(features: Features, measure: str, unit: Unit | None, method: str) -> tuple[np.ndarray, str]:
@@ -272,5 +192,5 @@ def _rows_for(target: Layer, source: Features) -> Features:
                 "bad_argument", f"「{source.name}」与「{target.name}」没有同名的字段。请先把字段名改成一致。"
             )
         warn("fields_unmatched", f"「{target.name}」没有字段 {listing(unmatched, 40)}，这些值不会追加。")
-    columns = {field: _fitted(target, field, source.table[name]) for name, field in pairs.items() if field}
+    columns = {field: fitted(target, field, source.table[name]) for name, field in pairs.items() if field}
     return Features.build(source.name, columns, source.shapes, target.geometry, target.crs)

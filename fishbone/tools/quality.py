@@ -13,15 +13,20 @@ from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import Field, field_for
+from fishbone.geo.keys import as_keys
+from fishbone.geo.overlay import flat_overlay
 from fishbone.geo.quality.checks import CHECKS, criteria, run_checks
 from fishbone.geo.quality.repair import REPAIRS, repair
 from fishbone.geo.quality.subject import Limits, Subject
-from fishbone.toolkit import Choice, Distance, Integer, LayerName, Outcome, Output, tool
+from fishbone.survey.land_classes import SIZE_RANKS, find_class
+from fishbone.toolkit import Choice, Distance, Integer, LayerName, Outcome, Output, Shapes, tool
 from fishbone.toolkit.names import SPATIAL
 from fishbone.toolkit.values import Area
 from fishbone.tools.common import number, saved
+from fishbone.tools.land_fields import CLASS_FIELD, minimum_areas, named_fields, other_grassland, warn_unknown
 from fishbone.tools.reading import MAX_ROWS
 
+_XY_TOLERANCE = 0.0001  # metres, as in a 三调 database
 _WORDS = {"all": "全部 所有"} | {name: check.words for name, check in CHECKS.items()}
 _HEADINGS = {"id": "要素编号", "problem": "问题", "x": "x", "y": "y", "detail": "说明"}
 _CHECK_HEADINGS = _HEADINGS | {"other": "另一要素", "size": "大小"}
@@ -36,24 +41,32 @@ _FATES = {
 @tool(
     "检查几何",
     "create",
-    keywords="质检 拓扑 检查图形 几何检查 几何错误 自相交 空图形 缝隙 狭长 尖锐角 碎面 有没有重叠 交成果",
+    keywords="质检 拓扑 检查图形 几何检查 几何错误 自相交 空图形 缝隙 狭长 尖锐角 碎面 有没有重叠 交成果 上图面积",
     example=("检查地块有没有自相交、重叠和缝隙", {"layer": "地块", "checks": ["invalid", "overlaps", "gaps"]}),
     headings=_CHECK_HEADINGS,
 )
 def check_geometry(
     layer: Annotated[Layer, LayerName("图层", geometry=SPATIAL)],
-    checks: Annotated[list[str] | None, Choice("检查项", _WORDS, hint="不填则除碎面外都查", many=True)] = None,
+    checks: Annotated[
+        list[str] | None, Choice("检查项", _WORDS, hint="不填则都查；没有三调地类时不查碎面", many=True)
+    ] = None,
     output: Annotated[Target | None, Output(hint="问题位置的点图层，或 .xlsx 清单；不填则只列出")] = None,
     tolerance: Annotated[float | None, Area("重叠、缝隙的面积容差", hint="默认 0.01平方米")] = None,
-    area: Annotated[float | None, Area("碎面的面积上限", hint="如 200平方米")] = None,
+    area: Annotated[float | None, Area("碎面的面积上限", hint="如 200平方米；不填则按地类的最小上图面积")] = None,
     width: Annotated[float | None, Distance("狭长面的面积周长比上限", hint="默认 0.2米")] = None,
     angle: Annotated[int | None, Integer("尖锐角的度数上限", hint="默认 10", minimum=1, maximum=90)] = None,
+    field: Annotated[str | None, CLASS_FIELD] = None,
+    overlay: Annotated[Features | None, Shapes("应铺满的范围", ("polygon",), hint="给了才能查出靠边的缝隙")] = None,
+    xy_tolerance: Annotated[float | None, Distance("坐标容差", hint="默认 0.0001米")] = None,
 ) -> Outcome:
     """列出空图形、自相交、重叠、缝隙、狭长面、尖锐角、重复和多部件，以及各自的位置。不改动原图层。"""
-    names = _chosen(layer, checks, with_small=area is not None)
+    if xy_tolerance is not None and not 0 < xy_tolerance <= 1:
+        raise FishBoneError("bad_argument", "坐标容差须大于 0 且不超过 1 米。请改正后重试，如 0.001米。")
+    subject = _subject(layer, field, overlay, xy_tolerance or _XY_TOLERANCE)
+    names = _chosen(layer, checks, with_small=area is not None or (not checks and any(subject.classes)))
     given = {"area": tolerance, "small": area, "width": width, "angle": angle}
-    limits = Limits(**{name: value for name, value in given.items() if value is not None})
-    subject = Subject(layer.read([]))
+    by_class = minimum_areas() if area is None else (area,) * len(SIZE_RANKS)
+    limits = Limits(by_class=by_class, **{name: value for name, value in given.items() if value is not None})
     found = run_checks(subject, names, limits)
     faults = pd.concat(found.values()).reindex(columns=list(_CHECK_HEADINGS)).astype({"other": "Int64"})
 
@@ -112,6 +125,20 @@ def repair_geometry(
     outcome = saved(done.features, output, note, if_empty="图层里没有记录", **data)
     outcome.rows = _rows(log)
     return outcome
+
+
+def _subject(layer: Layer, field: str | None, overlay: Features | None, xy_tolerance: float) -> Subject:
+    names = [field] if field else named_fields(layer, "DLBM", "DLMC")[:1]
+    features = layer.read(names if layer.geometry == "polygon" else [])
+    classes = []
+    if features.fields:
+        texts, grassland = as_keys(features.table[names[0]]), other_grassland()
+        known = {text: find_class(text, grassland) for text in texts.unique()}
+        classes = [known[text] for text in texts.tolist()]
+        if field or any(known.values()):
+            warn_unknown([text for text, one in known.items() if one is None], "按地类不明检查")
+    boundary = None if overlay is None else shapely.union_all(flat_overlay(overlay, features).shapes)
+    return Subject(features, xy_tolerance, classes, boundary)
 
 
 def _chosen(layer: Layer, checks: list[str] | None, with_small: bool) -> list[str]:

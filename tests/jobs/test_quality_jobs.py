@@ -51,7 +51,7 @@ def test_buildings_are_checked_and_repaired_into_a_copy(real):
     found = done(session, "check_geometry", **args, output="问题")
     problems = [(row["id"], row["problem"]) for row in found.rows]
     assert problems == [(103, "空图形"), (57, "自相交"), (77, "自相交"), (100, "自相交")]
-    assert "没有发现：重叠" in found.message and "0.01 平方米" in found.message and "0.001 米" in found.message
+    assert "没有发现：重叠" in found.message and "0.01 平方米" in found.message and "0.0001 米" in found.message
     places = read(folder, "结果.gdb/问题")
     assert list(places["要素编号"]) == [103, 57, 77, 100] and places.geometry[0] is None
     for row, place in zip(found.rows[1:], places.geometry[1:], strict=True):

@@ -17,6 +17,8 @@ def test_what_is_in_this_zipped_geodatabase(real):
     assert (len(counts), counts["教工楼"], counts["定位点"], list(counts.values()).count(0)) == (13, 65, 38, 2)
     assert {row["dataset"] for row in result.rows} == {"NetWork_wy"}
     assert all("北京54" in row["crs"] and "114" in row["crs"] and row["fields"] for row in result.rows)
+    kinds = {row["name"]: row["geometry"] for row in result.rows}
+    assert (kinds["教工楼"], kinds["定位点"]) == ("polygon", "point")
     assert result.data["internal"] and not set(result.data["internal"]) & set(counts)
 
 
@@ -42,7 +44,8 @@ def test_ellipsoid_area_field_on_a_gbk_shapefile(real):
     folder = real("nanjing")
     before, old = files(folder), read(folder, "行政区划.shp", encoding="GBK")
     args = {"layer": "行政区划", "field": "面积", "method": "椭球", "unit": "平方千米", "decimals": 2}
-    done(Session(folder, True), "calculate_geometry", **args)
+    message = done(Session(folder, True), "calculate_geometry", **args).message
+    assert "椭球面积，合计 6,602.09 平方千米" in message
     new = read(folder, "行政区划.shp", encoding="GBK")
     assert new[new.isin(["江宁区"]).any(axis=1)]["面积"].item() == 1623.40
     assert new["面积"].sum() == approx(6602.09, abs=0.03)
@@ -59,11 +62,15 @@ def test_cass_points_and_their_repeats(real):
 
 def test_table_to_shapefile_with_latitude_first(real):
     folder = real("tables")
-    done(Session(folder), "table_to_points", layer="小学.csv", output="小学.shp")
+    result = done(Session(folder), "table_to_points", layer="小学.csv", output="小学.shp")
+    assert any(datum in result.message for datum in ("CGCS2000", "WGS"))
     schools, source = read(folder, "小学.shp"), Session(folder).run("query_features", layer="小学.csv", limit=1000).rows
     assert len(schools) == 931
     assert schools.geometry.x.between(120.8, 122.1).all() and schools.geometry.y.between(30.6, 31.9).all()
-    assert list(schools["name"]) == [row["name"] for row in source]
+    for name in ("name", "address"):
+        assert list(schools[name].fillna("")) == [row[name] or "" for row in source]
+    code_page = (folder / "小学.cpg").read_text(encoding="ascii")  # ArcGIS goes by this file
+    assert source[0]["name"].encode(code_page) in (folder / "小学.dbf").read_bytes()
 
 
 def test_delete_slivers_and_undo_after_a_restart(real):
@@ -71,6 +78,7 @@ def test_delete_slivers_and_undo_after_a_restart(real):
     before, args = files(folder), {"layer": "2018", "where": "@area < 200"}
     preview = Session(folder).run("delete_features", **args).data["preview"]
     assert (preview["count"], preview["total"], len(preview["rows"])) == (9, 120, 9)
+    assert files(folder) == before
 
     lock = folder / "2018.shp.ed.lock"
     lock.touch()

@@ -37,6 +37,11 @@ def test_sizes_are_on_the_ground_in_any_system(crs):
     assert list(faults([box(0, 0, 5, 5), box(9, 0, 15, 6)], "small", crs)["id"]) == [1]
 
 
+def test_touching_is_no_overlap_and_an_angle_is_given_to_the_hundredth():
+    assert faults([box(0, 0, 100, 100), box(100, 0, 200, 100)], "overlaps").empty
+    assert faults(["POLYGON ((0 0, 100 0, 100 10, 0 0))"], "spikes")["detail"].item() == "夹角 5.71°"
+
+
 @pytest.mark.parametrize("check", CHECKS)
 def test_sound_parcels_pass(check):
     parcels = [*RING, shapely.MultiPolygon([box(10, 10, 20, 20)]), box(30, 5, 40, 25)]

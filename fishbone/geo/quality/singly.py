@@ -75,7 +75,8 @@ def _polygons(subject: Subject) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def slivers(subject: Subject, limits: Limits) -> pd.DataFrame:
     parts, rows, sizes = _polygons(subject)
     widths = sizes / subject.lengths(parts, rows)
-    thin = widths < limits.width
+    is_narrow_by_nature = np.array([bool(one and one.is_linear) for one in subject.classes], bool)
+    thin = (widths < limits.width) & ~is_narrow_by_nature[rows]
     details = (
         f"面积 {size:.2f} 平方米，面积与周长之比 {width:.4f} 米"
         for size, width in zip(sizes[thin], widths[thin], strict=True)
@@ -85,9 +86,12 @@ def slivers(subject: Subject, limits: Limits) -> pd.DataFrame:
 
 def small(subject: Subject, limits: Limits) -> pd.DataFrame:
     parts, rows, sizes = _polygons(subject)
-    tiny = sizes < limits.small
-    details = (f"面积 {size:.2f} 平方米" for size in sizes[tiny])
-    return subject.faults(rows[tiny], "碎面", somewhere_on(parts[tiny]), details)
+    least = np.array([limits.by_class[one.size_rank] if one else limits.small for one in subject.classes])[rows]
+    tiny = sizes.round(2) < least
+    details = (
+        f"面积 {size:.2f} 平方米，小于 {limit:g} 平方米" for size, limit in zip(sizes[tiny], least[tiny], strict=True)
+    )
+    return subject.faults(rows[tiny], "碎面", somewhere_on(parts[tiny]), details).assign(size=sizes[tiny])
 
 
 def spikes(subject: Subject, limits: Limits) -> pd.DataFrame:

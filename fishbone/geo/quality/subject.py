@@ -1,6 +1,6 @@
 """A layer under inspection, and the form in which its faults are listed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,8 +13,9 @@ from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs_checks import check_label
 from fishbone.geo.features import Features
 from fishbone.geo.measure import LABELS, areas, choose_method, lengths
-from fishbone.geo.shapes import is_invalid, is_polygon, keep_dimension, repaired, tolerance
+from fishbone.geo.shapes import XY_TOLERANCE, is_invalid, is_polygon, keep_dimension, repaired, tolerance
 from fishbone.geo.zones import boxes_of, extent_of, in_china
+from fishbone.survey.land_classes import MINIMUM_AREAS, LandClass
 
 _DRAWING = 'LOCAL_CS["drawing",LOCAL_DATUM["drawing",0],UNIT["metre",1]]'
 
@@ -25,15 +26,25 @@ class Limits:
     small: float = 30  # m²
     width: float = 0.2  # m: area over perimeter
     angle: float = 10  # degrees
+    by_class: tuple[float, ...] = MINIMUM_AREAS  # m²: `small` for the rows that have a land class
 
 
 class Subject:
     """Shapes are compared in their own coordinates, since projecting them would open cracks between neighbours."""
 
-    def __init__(self, features: Features) -> None:
+    def __init__(
+        self,
+        features: Features,
+        xy_tolerance: float = XY_TOLERANCE,
+        classes: Sequence[LandClass | None] = (),
+        boundary: shapely.Geometry | None = None,
+    ) -> None:
+        """`classes` has each row's land class, if known. `boundary` is the ground that the shapes should fill."""
+        self.xy_tolerance, self.boundary = xy_tolerance, boundary
+        self.classes = classes or [None] * len(features)
         self.features = replace(features, crs=_crs_to_measure_in(features))
         self.shapes, self.ids = features.shapes, features.table.index.to_numpy()
-        self.tolerance = tolerance(self.features)
+        self.tolerance = tolerance(self.features) * xy_tolerance / XY_TOLERANCE
         self.invalid = is_invalid(self.shapes)
         self._method = choose_method(self.features, "area")
         self.area_label = LABELS["area"][self._method]

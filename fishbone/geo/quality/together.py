@@ -62,16 +62,22 @@ def _close_pairs(shapes: np.ndarray, name: str) -> np.ndarray:
 
 
 def gaps(subject: Subject, limits: Limits) -> pd.DataFrame:
-    """Ground that the polygons enclose and do not cover. Each gap is listed under its first neighbour."""
+    """Uncovered ground that the polygons enclose, or the boundary does. Each is listed under its first neighbour."""
     shapes = keep_dimension(subject.sound, 2)
     (covered,) = union_by_group(shapely.force_2d(shapes), np.zeros(len(shapes), int), 1)
     holes = np.empty(0, object)
-    if covered is not None:
+    if covered is not None and subject.boundary is not None:
+        holes = keep_dimension(shapely.get_parts(shapely.difference(subject.boundary, covered)), 2, subject.tolerance)
+    elif covered is not None:
         # Not the union's holes: those may hold islands, and parcels that meet at corners enclose ground without one.
         frame = shapely.buffer(shapely.envelope(covered), 1000 * subject.tolerance, join_style="mitre")
         holes = shapely.get_parts(shapely.difference(frame, covered))
         holes = keep_dimension(holes[shapely.contains_properly(frame, shapely.envelope(holes))], 2, subject.tolerance)
     hole, neighbour = meeting_pairs(holes, shapes, subject.tolerance)
+    if len(alone := np.setdiff1d(np.flatnonzero(is_polygon(holes)), hole)):  # a part of the boundary with nothing in it
+        lone, nearest = shapely.STRtree(shapes).query_nearest(holes[alone], all_matches=False)
+        order = np.argsort(hole := np.r_[hole, alone[lone]], kind="stable")
+        hole, neighbour = hole[order], np.r_[neighbour, nearest][order]
     numbers, starts = np.unique(hole, return_index=True)
     holes, rows = holes[numbers], neighbour[starts]
     sizes = subject.areas(holes, rows)
