@@ -10,7 +10,7 @@ from fishbone.errors import FishBoneError, excerpt, listing
 
 _PLACEHOLDER = re.compile(r"[{｛\[【!]([^{}｛｝\[\]【】!]*)[}｝\]】!]")
 # In braces: a counter that is as wide as its sample, {001} or {###}; or one with its width, {n:03d} or {序号:3}.
-_SAMPLE = re.compile(r"(?:\w+[:：])?(0+[01]|00\d+|#+|N{2,}|X{2,})", re.IGNORECASE)
+_SAMPLE = re.compile(r"(?:\w+[:：])?(0+[01]|0\d\d+|#+|N{2,}|X{2,})", re.IGNORECASE)
 _COUNTER = re.compile(r"(?:n|i|no|num|number|seq|index|序号|编号|顺序号|流水号|号)?[:：]?(?:0>)?(\d?\d?)d?", re.I)
 # Outside braces, in order of certainty: %03d, ###, NNN, 序号, and a sample number at the end.
 _BARE_COUNTERS = (

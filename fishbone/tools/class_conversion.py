@@ -84,7 +84,7 @@ def _matching(rows: pd.DataFrame, lookup: pd.DataFrame, table: str) -> tuple[str
         examples = listing((excerpt(value, 20) for value in as_keys(rows.iloc[:, 0]).unique()), 5)
         raise FishBoneError(
             "bad_argument",
-            f"「{listing(rows)}」的值（{examples}）在「{table}」里一个也没有。请换一张表，或写明 source 和 table_field。",
+            f"「{listing(rows)}」的值（{examples}）都不在「{table}」里。请换一张表，或写明 source 和 table_field。",
         )
     # Old and new classes share many names and codes, so the left column wins a tie.
     column = next(column for column in lookup if max(scores[column]) == best)
