@@ -11,7 +11,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
 # Read by the installed package at run time, so a wheel without them would import and then fail.
-ASSETS = ("fishbone/agent/prompt.md", "arcpy_scripts/buffer.py")
+ASSETS = ("fishbone/agent/prompt.md", "fishbone/maps/static/offline.js", "arcpy_scripts/buffer.py")
 
 
 def check(requirement: str, folder: Path) -> None:
