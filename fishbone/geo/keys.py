@@ -12,7 +12,7 @@ def as_keys(values: pd.Series) -> pd.Series:
     """Text without outer blanks or full-width forms. A null is the empty text."""
     numbers, distinct = pd.factorize(values)
     texts = [unicodedata.normalize("NFKC", as_text(value)).strip() for value in distinct.tolist()]
-    return pd.Series(np.array([*texts, ""], object)[numbers], values.index, "str")
+    return pd.Series(np.array([*texts, ""], object)[numbers], values.index, "str", values.name)
 
 
 def comparable(ours: pd.Series, theirs: pd.Series) -> tuple[pd.Series, pd.Series]:
