@@ -22,6 +22,7 @@ __all__ = [
     "is_local",
     "lonlat_transformer",
     "moved",
+    "moved_to",
     "own_lonlat",
     "parse_crs",
     "project",
@@ -31,6 +32,10 @@ __all__ = [
 ]
 
 _OLD_DATUMS = {"北京54", "西安80"}
+_USE_PARAMETERS = (
+    "请用「投影」（project），在「转换参数」里填当地的四参数、七参数或公共点表；"
+    "参数可以用「求转换参数」（fit_transform）由公共点求出。"
+)
 
 
 def _check_datums(name: str, source: CRS, target: CRS, approximate: bool) -> None:
@@ -51,7 +56,7 @@ def _check_datums(name: str, source: CRS, target: CRS, approximate: bool) -> Non
             pass
     problem = f"「{name}」的基准是 {ours}，与 {theirs} 之间没有通用的转换参数，直接换算会偏差几十米到一百多米。"
     if not approximate:
-        raise FishBoneError("unsafe_datum", f"{problem}请先在别的软件里用当地的四参数或七参数转换。")
+        raise FishBoneError("unsafe_datum", f"{problem}{_USE_PARAMETERS}")
     warn("unsafe_datum", f"{problem}结果只能用于示意。")
 
 
@@ -64,6 +69,11 @@ def project(features: Features, crs: CRS, *, approximate: bool = False) -> Featu
     check_label(features)
     move = transformer(features.crs, crs).transform
     _check_datums(features.name, features.crs, crs, approximate)
+    return moved_to(features, move, crs)
+
+
+def moved_to(features: Features, move: Move, crs: CRS | None) -> Features:
+    """The features after a move that takes them into `crs`."""
     if shapely.has_m(features.shapes).any():
         warn("m_dropped", f"「{features.name}」的 M 值在换算坐标系时没有保留。")
     projected = replace(features, shapes=moved(features.shapes, move), crs=crs)

@@ -90,7 +90,7 @@ def warn_if_displaced(features: Features) -> None:
         warn(
             "shifted_datum",
             f"从{sign}看，「{features.name}」的坐标可能来自高德、百度等互联网地图（GCJ-02 或 BD-09），"
-            "与实地相差几百米，这里没有纠偏。请核实来源；未纠偏的坐标不能与测绘成果叠加。",
+            "与实地相差几百米，这里没有纠偏。请核实来源，用「投影」纠偏；未纠偏的坐标不能与测绘成果叠加。",
         )
     if features.crs is not None and features.crs.is_geographic:
         _warn_if_wrapping(features, boxes)

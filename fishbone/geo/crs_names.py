@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pyproj import CRS, network
+from pyproj.crs import ProjectedCRS
+from pyproj.crs.coordinate_operation import TransverseMercatorConversion
 from pyproj.exceptions import CRSError
 
 from fishbone.errors import FishBoneError, excerpt
@@ -26,17 +28,32 @@ class Datum:
 
 DATUMS = {
     "CGCS2000": Datum(
-        r"cgcs(?:2000)?|(?:china|国家|大地)2000|chinageodeticcoordinatesystem2000|^d?2000",
+        r"cgcs(?:2000)?|(?:china|国家|大地)2000|chinageodeticcoordinatesystem2000|^d?2000|2000(?=坐标|国家|大地|$)",
         6378137,
         4490,
         (4491, 4502, 4513, 4534),
     ),
-    "西安80": Datum(r"(?:xian|西安)(?:19)?80|^(?:19)?80(?:年?西安)?", 6378140, 4610, (2327, 2338, 2349, 2370)),
-    "北京54": Datum(r"(?:beijing|北京|bj)(?:19)?54|^(?:19)?54(?:年?北京)?", 6378245, 4214, (21413, 21453, 2401, 2422)),
+    "西安80": Datum(
+        r"(?:xian|西安)(?:19)?80|(?:19)?80(?:年?西安|(?=坐标))|^(?:19)?80", 6378140, 4610, (2327, 2338, 2349, 2370)
+    ),
+    "北京54": Datum(
+        r"(?:beijing|北京|bj)(?:19)?54|(?:19)?54(?:年?北京|(?=坐标))|^(?:19)?54",
+        6378245,
+        4214,
+        (21413, 21453, 2401, 2422),
+    ),
     "WGS84": Datum(r"(?:wgs|worldgeodeticsystem)(?:19)?84|^84", 6378137, 4326),
 }
 _WEB_MERCATOR = ("web墨卡托", "网络墨卡托", "伪墨卡托", "webmercator", "pseudomercator")
-_FILLER = r"国家|大地|地理|投影|坐标系统|坐标系|坐标|经纬度|高斯|克吕格|gausskruger|gk|gcs|的|系"
+_FILLER = r"国家|大地|地理|投影|坐标系统|坐标系|坐标|经纬度|高斯|克吕格|gausskruger|gk|gcs|的|系|为|是|采用|直角"
+# Other ways to say a zone or a meridian → the usual one.
+_REWORDINGS = {
+    r"平面(?=.)|(?<=.)平面": "",
+    r"(?<!\d)(7[58]|[89]\d|1[0-3]\d)[度°]带": r"中央经线\1",
+    r"(?<!\d)(\d\d)(?:[度°]带|分带)|带号(\d\d)带?(?!\d)": r"\1\2带",
+    r"^(第?\d\d号?带)([36三六][度°]分?带)": r"\2\1",
+    r"中央经度|中央子午线|^cm": "中央经线",
+}
 _PROJ_KEYS = r"proj|lat_\w+|lon_0|lonc|alpha|gamma|k|k_0|[xy]_0|a|b|rf|R|ellps|datum|zone|south|units|no_defs|type"
 
 
@@ -89,6 +106,13 @@ def zone_code(datum: str, width: int, meridian: float, prefixed: bool) -> int | 
     if not zones or not 75 <= meridian <= 135 or (meridian - 75) % width:
         return None
     return zones[2 * (width == 3) + (not prefixed)] + int(meridian - 75) // width
+
+
+def gauss_crs(datum_of: CRS, meridian: float, zone: int = 0) -> CRS:
+    """A Gauss-Krüger plane on the datum of another system, with `zone` before its eastings."""
+    plane = TransverseMercatorConversion(longitude_natural_origin=meridian, false_easting=zone * 1e6 + 500_000)
+    base = horizontal(datum_of).geodetic_crs
+    return CRS(ProjectedCRS(plane, f"Gauss-Kruger CM {meridian:.9g}E", geodetic_crs=base).to_wkt())
 
 
 def zone_width(meridian: float, easting: float) -> int | None:
@@ -175,7 +199,19 @@ def split_datum(text: str) -> tuple[str, str]:
     """The key of the datum that a description names, if any, and the rest of its words that say something."""
     words = re.sub(r"[\s_,;:()'、/-]", "", unicodedata.normalize("NFKC", text).casefold())
     datum = next((label for label in DATUMS if re.search(DATUMS[label].pattern, words)), "")
-    return datum, re.sub(_FILLER, "", re.sub(DATUMS[datum].pattern, "", words, count=1) if datum else words)
+    words = re.sub(_FILLER, "", re.sub(DATUMS[datum].pattern, "", words, count=1) if datum else words)
+    for pattern, usual in _REWORDINGS.items():
+        words = re.sub(pattern, usual, words)
+    return datum, words
+
+
+def _on_own_meridian(text: str) -> CRS | None:
+    """A project's own plane, such as CGCS2000 中央经线118°30′."""
+    datum, words = split_datum(text)
+    match = re.fullmatch(r"中央经线(?:东经)?(\d{2,3}(?:\.\d+)?)(?:[度°](?:([0-5]?\d)[分′]?)?)?e?", words)
+    if not datum or not match or not 73 <= (meridian := float(match[1]) + int(match[2] or 0) / 60) <= 136:
+        return None
+    return gauss_crs(CRS.from_epsg(DATUMS[datum].code), meridian)
 
 
 def _described(text: str) -> int | None:
@@ -221,6 +257,8 @@ def _read(text: str) -> CRS | None:
             return CRS.from_authority("ESRI", code)
     if described := _described(text):
         return CRS.from_epsg(described)
+    if own := _on_own_meridian(text):
+        return own
     if re.fullmatch(r"[A-Za-z][\w ()/+-]*", text):
         found = CRS.from_string(text)
         # PROJ matches names loosely ("foo" finds Amersfoort), so the name must be the system's own or Esri's.
@@ -237,7 +275,7 @@ def parse_crs(value: str | int) -> CRS:
         if crs is not None and (crs.is_geographic or crs.is_projected or crs.is_engineering):
             return crs
     if re.search(r"gcj|bd-?09|火星|高德|百度", text, re.IGNORECASE):
-        problem = "是互联网地图的加偏坐标，不能作为数据的坐标系"
+        problem = "是互联网地图的加偏坐标，不能作为数据的坐标系；加偏和纠偏请用「投影」"
     else:
         problem = "不是能确定的坐标系"
     raise FishBoneError(

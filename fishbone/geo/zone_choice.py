@@ -7,13 +7,14 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from fishbone.errors import FishBoneError
+from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs_checks import check_label
 from fishbone.geo.crs_names import datum_name, split_datum
 from fishbone.geo.features import Features
 from fishbone.geo.measure import to_lonlat
 from fishbone.geo.zones import (
     CHINESE_DATUMS,
+    ZONES,
     boxes_of,
     meridian_of,
     middle_of,
@@ -28,7 +29,6 @@ _WORDS = re.compile(
     r"(?:中央(?:经线|子午线)(?:东经)?(?P<meridian>\d{2,3})[度°]?e?)?"
     r"(?P<prefix>(?P<without>不要?|无|去掉?)?[要需]?[有带加含]?上?带号)?"
 )
-_ZONES = {3: range(25, 46), 6: range(13, 24)}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def parse_open_zone(text: str) -> OpenZone | None:
     width, zone = (3 if match["width"] in "3三" else 6) if match["width"] else 0, int(match["zone"] or 0)
     meridian = int(match["meridian"] or 0)
     zone = zone or (meridian and zone_at(meridian, width or 3))
-    is_real = zone in _ZONES[width or width_of(zone)] and meridian in (0, meridian_of(zone))
+    is_real = zone in ZONES[width or width_of(zone)] and meridian in (0, meridian_of(zone))
     if (match["zone"] or meridian) and (datum or not is_real):
         return None
     # As in `parse_crs`, a meridian alone means eastings without the prefix.
@@ -72,7 +72,7 @@ def zone_to_project_to(features: Features, wanted: OpenZone) -> tuple[CRS, str]:
     # A stray feature must not drag the layer into another zone.
     middle = (west + east) / 2 if east - west <= width else np.median(lon)
     zone = zone_at(middle, width)
-    if zone not in _ZONES[width]:
+    if zone not in ZONES[width]:
         raise FishBoneError(
             "bad_argument", f"「{features.name}」位于经度 {middle:.2f}°，不在我国的分带范围内。请改写 EPSG 代码。"
         )
@@ -86,8 +86,19 @@ def zone_to_project_to(features: Features, wanted: OpenZone) -> tuple[CRS, str]:
     return zone_crs(datum, zone, wanted.prefixed), note
 
 
+def named_zone(wanted: OpenZone, beside: CRS | None) -> CRS:
+    """A zone named without a datum is on the datum of the data `beside` it, or else on the official one."""
+    datum = datum_name(beside) if beside else ""
+    if datum not in CHINESE_DATUMS:
+        datum = "CGCS2000"
+        warn("datum_assumed", "没有写基准，已按 CGCS2000 处理。如果是西安80 或北京54，请写明后重做，否则差几十米以上。")
+    return zone_crs(datum, wanted.zone, wanted.prefixed)
+
+
 def zone_to_label_with(features: Features, wanted: OpenZone) -> CRS:
-    """The system whose zone the eastings themselves give. Nothing is guessed."""
+    """The system whose zone is named, or given by the eastings themselves."""
+    if wanted.zone:
+        return named_zone(wanted, features.crs)
     if not wanted.datum:
         raise FishBoneError(
             "bad_argument", "基准从坐标上看不出来。请写明是 CGCS2000、西安80 还是北京54，如 CGCS2000 3度带 39带。"

@@ -10,6 +10,7 @@ from pyproj import CRS
 from fishbone.geo.crs_names import DATUMS, gauss_kruger, zone_code, zone_width
 
 CHINESE_DATUMS = tuple(name for name, datum in DATUMS.items() if datum.zones)
+ZONES = {3: range(25, 46), 6: range(13, 24)}  # China's, by their width
 # West, south, east, north, with room to spare: the mainland, then the South China Sea.
 _CHINA = ((70, 15, 140, 56), (105, 2, 123, 15))
 _HALF_ZONE = 400_000  # metres: a 6° zone reaches 318 km from its meridian, and data overhangs it a little

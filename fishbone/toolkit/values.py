@@ -9,8 +9,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from fishbone.errors import FishBoneError, excerpt, listing, warn
-from fishbone.geo.crs import parse_crs
+from fishbone.geo.crs import is_local, parse_crs
 from fishbone.geo.units import find_unit, parse_area, parse_distance, warn_if_named_otherwise
+from fishbone.geo.zone_choice import OpenZone, named_zone, parse_open_zone, zone_to_project_to
 
 if TYPE_CHECKING:
     from fishbone.toolkit.names import Scope
@@ -206,8 +207,23 @@ class Area(Kind):
 
 @dataclass(frozen=True)
 class Crs(Kind):
+    """Gives a `CRS`. What words such as 3度带 or 中央经线111 leave open is settled by the tool's layer, if any."""
+
     def parse_item(self, value: object) -> Any:
-        return parse_crs(super().parse_item(value))
+        text = super().parse_item(value)
+        return parse_open_zone(text) or parse_crs(text)
+
+    def resolve_item(self, value: Any, scope: "Scope") -> Any:
+        if not isinstance(value, OpenZone):
+            return value
+        layer = scope.values.get("layer")
+        if value.zone:
+            return named_zone(value, layer and layer.crs)
+        if layer is None or is_local(layer.crs):
+            raise FishBoneError(
+                "bad_argument", f"「{self.label}」没有写是哪一带。请写明带号或中央经线，如 CGCS2000 3度带 39带。"
+            )
+        return zone_to_project_to(layer.read([]), value)[0]
 
 
 @dataclass(frozen=True)
