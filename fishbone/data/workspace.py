@@ -107,7 +107,7 @@ class Workspace:
         is_bare = len(parts) == 1 and not re.search(r"[/\\]", text)
         if is_bare and (item is None or (kinds and item.kind == "folder" and "folder" not in kinds)):
             item = self._search(parts[0], kinds) or item
-        if item is None and len(parts) > 1 and Path(parts[0]).suffix.lower() in (".gdb", ".gpkg"):
+        if item is None and len(parts) > 1 and file_item("", Path(parts[0])).kind in CONTAINER_KINDS[1:]:
             container = self._search(parts[0], ())
             item = self.at([*container.ref.split("/"), *parts[1:]]) if container else None
         if item is None:

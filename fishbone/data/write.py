@@ -138,7 +138,8 @@ def _for_geodatabase(features: Features) -> Features:
         name = filegdb.clean_name(field.name, "field")
         if name != field.name or name.casefold() in map(str.casefold, others):
             name = free_name(name, [*others, *features.table.columns])
-            renamed.append(f"{field.name} → {name}")
+            if field.name.casefold() not in map(str.casefold, reserved):  # it only makes room for the measured one
+                renamed.append(f"{field.name} → {name}")
         stored, values = _storable(field, features.table[field.name])
         columns[replace(stored, name=name, alias=field.alias or (field.name if name != field.name else ""))] = values
     if renamed:

@@ -14,6 +14,7 @@ from fishbone.errors import FishBoneError, collect_warnings
 from fishbone.geo.crs import align
 from fishbone.geo.features import Features
 from fishbone.geo.spots import find_point, from_coordinates, matches, some_names
+from fishbone.maps import store
 from fishbone.toolkit.names import Scope, Shapes
 from fishbone.toolkit.values import Kind
 
@@ -75,15 +76,21 @@ class SpotName(Kind):
 
 
 def _layers_with(name: str, scope: Scope) -> dict[str, Features]:
-    """By path, the point layers that hold this name, with their text fields. If none does, all, without shapes."""
-    layers, texts = {}, {}
+    """The point layers that hold this name, with their text fields. If none does, all, without shapes.
+
+    Each is given by its path; one that the map has filtered or selected, by its name there and as it is there.
+    """
+    layers, texts, on_map = {}, {}, store.load(scope.workspace).layers
     for item in scope.workspace.walk():
         if item.kind == "feature_class" and not item.internal:
             with suppress(FishBoneError, OSError), collect_warnings():
                 if inventory.row(item)["geometry"] in POINTS:
-                    layer = layers[item.ref] = open_layer(item)
+                    ref, layer = item.ref, open_layer(item)
+                    shown = [each for each in on_map if each.source == ref]
+                    if len(shown) == 1 and (shown[0].where or shown[0].selection):
+                        ref, layer = shown[0].name, scope.restricted(layer, shown[0])
                     if fields := [each.name for each in layer.fields if each.type == "TEXT"]:
-                        texts[item.ref] = layer.read(fields, shapes=False)
+                        layers[ref], texts[ref] = layer, layer.read(fields, shapes=False)
     holders = dict.fromkeys(ref for ref, _, _ in matches(texts, name))
     with collect_warnings():
         return {ref: layers[ref].read(list(texts[ref].table)) for ref in holders} or texts

@@ -17,7 +17,7 @@ from fishbone.tools.common import number, saved
 from fishbone.tools.overlay_notes import ATTRIBUTES, common_note, cut_note, renamed_note
 
 _SIDE = Choice("缓冲侧", {"full": "两侧 both", "left": "左侧", "right": "右侧", "outside": "仅外侧 外侧 outside_only"})
-_MATCH = Choice(
+MATCH = Choice(
     "匹配方式",
     {
         "intersects": "相交 intersect",
@@ -107,7 +107,7 @@ def spatial_join(
     layer: Annotated[Features, Shapes("目标图层", hint="结果是它的要素")],
     overlay: Annotated[Features, Shapes("连接图层", hint="用来比对位置")],
     output: Annotated[Target, Output(suffix="连接")],
-    match: Annotated[str | None, _MATCH] = None,
+    match: Annotated[str | None, MATCH] = None,
     distance: Annotated[float | None, Distance("距离", hint="如 500米")] = None,
     one_to_many: Annotated[
         bool, Flag("一对多", hint="同一个目标要素会重复出现，一般不用", yes="join_one_to_many", no="join_one_to_one")

@@ -15,6 +15,7 @@ from fishbone.maps import mercator, selection, store, views
 from fishbone.toolkit import Choice, Distance, FieldName, Integer, Outcome, Shapes, Where, tool
 from fishbone.toolkit.map_names import MapLayerName, OnMap
 from fishbone.toolkit.names import SPATIAL
+from fishbone.tools.analysis import MATCH
 from fishbone.tools.common import records
 from fishbone.tools.reading import MAX_ROWS
 
@@ -31,15 +32,8 @@ _MODE = Choice(
         "switch": "反选 切换 switch_selection invert",
     },
 )
-_MATCH = Choice(
-    "位置关系",
-    {
-        "intersects": "相交 intersect",
-        "within": "位于其内 包含于",
-        "contains": "包含",
-        "within_distance": "一定距离内 within_a_distance within_a_distance_geodesic",
-    },
-    hint="默认相交；给了距离则是一定距离内",
+_MATCH = replace(
+    MATCH, options={name: words for name, words in MATCH.options.items() if name not in ("closest", "largest_overlap")}
 )
 
 

@@ -36,7 +36,11 @@ def test_duplicate():
 
 def test_a_summary_meets_the_same_guards(session, tmp_path):
     write(tmp_path, "地块.shp", [placed_box(0, 0, 10, 10)] * 2 + [None], 名=list("甲乙丙"))
-    assert codes(done(session, "summarize", layer="地块")) == ["empty_geometry", "duplicate_geometry"]
+    assert codes(done(session, "summarize", layer="地块")) == [
+        "empty_geometry",
+        "duplicate_geometry",
+        "overlap_counted_twice",
+    ]
 
 
 def test_multipart():

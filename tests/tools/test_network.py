@@ -106,3 +106,13 @@ def test_times():
 def test_what_is_no_speed_or_time(kind, text):
     with pytest.raises(FishBoneError):
         kind("值", many=True).parse(text)
+
+
+def test_a_bare_name_is_looked_up_among_the_points_that_the_map_shows(session, tmp_path):
+    write(tmp_path, "库.gdb/街", [line((0, 0), (400, 0))])
+    write(
+        tmp_path, "库.gdb/岗亭", [point(10, 0), point(390, 0), point(200, 0)], 名=["甲岗", "甲岗", "乙岗"], 开=[0, 1, 1]
+    )
+    done(session, "set_definition_query", layer="岗亭", where="开 = 1")
+    result = done(session, "shortest_path", roads="街", start="甲岗", end="乙岗")
+    assert (result.data["metres"], codes(result)) == (approx(190), ["filter_used"])

@@ -185,6 +185,7 @@ def test_pictures_rasters_paging_and_measuring(page, tmp_path):
 def test_a_landmark_and_the_restaurants_near_it_are_marked(page, model, tmp_path):
     page.switch_workspace(tmp_path)
     page.show("设置")
+    expect(page.tab.locator("#fb-TIANDITU_KEY input")).to_have_attribute("placeholder", "还没有填写")
     page.type("#fb-TIANDITU_KEY", KEY)
     page.tab.locator("#fb-save").click()
     expect(page.map.locator(".leaflet-control-attribution")).to_contain_text("天地图")

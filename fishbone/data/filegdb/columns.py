@@ -4,6 +4,7 @@ import io
 import struct
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, Self
 
 NULLABLE, REQUIRED, EDITABLE = 1, 2, 4
@@ -115,6 +116,7 @@ class Layout:
     padding: bytes
 
     @classmethod
+    @lru_cache(maxsize=64)  # the system tables' are wanted several times in every call
     def parse(cls, raw: bytes) -> Self:
         stream = Stream(raw)
         version, flags, count = stream.unpack("IIH")

@@ -123,6 +123,7 @@ class LiveLayer {
   }
 
   hide() {
+    if (this.body.isShown) this.map.closePopup();
     this.body.hide();
     this.selection.hide();
   }
