@@ -32,9 +32,10 @@ def balance(entries: pd.DataFrame, units: Sequence[Unit], grassland: str) -> pd.
     described = {text: _described(text, find_class(text, grassland)) for text in cells["text"].unique()}
     cells[CLASS_COLUMNS] = [described[text] for text in cells["text"]]
     cells = cells.groupby(["zone", *CLASS_COLUMNS], as_index=False)[["count", "area"]].sum()
-    zones, exact = cells["zone"].to_numpy(), cells.pop("area").to_numpy() / 100
+    exact = cells.pop("area").to_numpy() / 100
+    groupings = [cells.groupby(by).ngroup().to_numpy() for by in ("zone", "一级类", CLASS_COLUMNS)]
     for unit in units:
-        cells[area_column(unit)] = _rounded(exact / unit.size, zones, decimals(unit))
+        cells[area_column(unit)] = _rounded(exact / unit.size, groupings, decimals(unit))
     return cells.rename(columns={"count": COUNT}).assign(exact=exact)
 
 
@@ -44,11 +45,25 @@ def _described(text: str, found: LandClass | None) -> tuple[str, ...]:
     return found.group_code, found.group, found.code, found.name, found.category or "未细分"
 
 
-def _rounded(values: np.ndarray, zones: np.ndarray, places: int) -> np.ndarray:
-    """The zones add up to the total, and the classes to their zone. `zones` is sorted."""
-    parts = np.split(values, np.flatnonzero(np.diff(zones)) + 1)
-    totals = round_to_total(np.array([part.sum() for part in parts]), places)
-    return np.concatenate([round_to_total(part, places, total) for part, total in zip(parts, totals, strict=True)])
+def _rounded(values: np.ndarray, groupings: Sequence[np.ndarray], places: int) -> np.ndarray:
+    """Each value rounded down or up, so that the sum of each group is too, and the whole is at its nearest.
+
+    Rounding zone by zone would let a class's total drift. This is a flow problem, which always has a solution
+    while the groupings form at most two hierarchies.
+    """
+    down, rest = np.divmod((values * 10**places).round(4), 1)
+    if not rest.any():
+        return down / 10**places
+    from scipy import optimize, sparse
+
+    rest, cells = rest.round(4), np.arange(len(values))
+    members = sparse.vstack([sparse.csr_array((np.ones(len(cells)), (groups, cells))) for groups in groupings])
+    sums, whole = (members @ rest).round(4), np.floor(rest.sum().round(4) + 0.5)
+    # Going up costs less the larger the remainder, and a sum counts for more than a cell.
+    costs = 1 - 2 * rest + 4 * (members.T @ (1 - 2 * (sums % 1)))
+    limits = [(members, np.floor(sums), np.ceil(sums)), (np.ones((1, len(cells))), whole, whole)]
+    up = optimize.milp(costs, integrality=1, bounds=(0, np.ceil(rest)), constraints=limits, options={"presolve": False})
+    return (down + up.x.round()) / 10**places
 
 
 def totalled(cells: pd.DataFrame, by: Sequence[str], units: Sequence[Unit]) -> pd.DataFrame:

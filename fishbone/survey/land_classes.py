@@ -94,7 +94,7 @@ def _spellings(grassland: str) -> dict[str, LandClass]:
         categories = {one.category for one in members.values()}
         whole = LandClass(*group, *group, "")
         by_code |= {whole.code: replace(whole, category=categories.pop()) if len(categories) == 1 else whole, **members}
-    spellings = {}
+    spellings: dict[str, LandClass] = {}
     for code, name in _pairs(" ".join([*_TABLE, _CLASS_TEXT, _SUFFIXED, _OTHER_NAMES])):
         spellings |= dict.fromkeys((code, name, code + name, name + code), by_code[code[:4]])
     return spellings

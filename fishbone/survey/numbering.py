@@ -33,7 +33,7 @@ def reading_order(left: np.ndarray, top: np.ndarray, groups: np.ndarray, toleran
         if group != row_group or row_top - height > tolerance:
             row, row_group, row_top = row + 1, group, height
         rows.append(row)
-    order = order[np.lexsort((left[order], rows))]
+    order = order[np.lexsort((left[order], np.array(rows)))]
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return places

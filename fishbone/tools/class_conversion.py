@@ -16,6 +16,8 @@ from fishbone.tools.land_fields import class_fields, warn_if_contradicting
 from fishbone.tools.reading import MAX_ROWS
 
 _UNDECIDED = re.compile(r"待细[分化]|需细[分化]|待定|待核实|无法转换|不能转换")
+_OLD_HEADING = re.compile("三调|[原旧]")
+_ASIDE = re.compile("序号|备注|说明|remarks?|notes?", re.IGNORECASE)
 _CODES = {name: code for code, name in NAMES.items()}
 
 
@@ -47,9 +49,11 @@ def convert_classes(
     if not len(rows):
         return nothing_to_do(layer, where, {"count": 0, "changed": 0})
     lookup = table.read(shapes=False).table
+    if len(lookup.columns) < 2:
+        raise FishBoneError("bad_argument", f"「{table.name}」不是对照表。请准备原地类、新地类两列。")
     columns = [table_field] if table_field else [name for name in lookup if name != value_field]
     source, column, keys = _matching(rows[sources], lookup[columns], table.name)
-    if column == lookup.columns[-1] and not (table_field or value_field):
+    if column == lookup.columns[-1] and not (table_field or value_field or _OLD_HEADING.match(column)):
         raise FishBoneError(
             "ambiguous",
             f"「{source}」的值更像「{table.name}」最后一列「{column}」的，可能已经转换过，或表的方向相反。"
@@ -97,7 +101,7 @@ def _respelled(values: pd.Series, spelling: dict[str, str]) -> pd.Series:
 
 
 def _value_column(lookup: pd.DataFrame, key: str, table: str) -> str:
-    others = [name for name in lookup if name != key and not re.fullmatch("序号|备注|说明", name)]
+    others = [name for name in lookup if name != key and not _ASIDE.fullmatch(name)]
     if len(others) != 1:
         raise FishBoneError("ambiguous", f"要取「{table}」的哪一列？请在 value_field 里写出：{listing(others)}。")
     return others[0]

@@ -31,7 +31,7 @@ from fishbone.tools.reading import MAX_ROWS
 __all__ = ["adjust_area", "convert_classes", "land_use_summary", "number_features"]
 
 _GRASSLAND = Choice("其他草地（0404）算作", {FARMING: FARMING, UNUSED: UNUSED}, hint="不填则按设置，默认农用地")
-_MOST_CELLS = 200_000
+_MOST_CELLS = 50_000
 
 
 @tool(

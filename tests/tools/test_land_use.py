@@ -1,9 +1,13 @@
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 import shapely
 from pytest import approx
 
 from fishbone import Session
+from fishbone.geo.land_balance import balance
+from fishbone.geo.units import find_unit
 from tests.support import box, codes, done, point, read, refused, write
 
 
@@ -114,6 +118,18 @@ def test_the_workbook_adds_up_in_every_direction(session, tmp_path):
     assert sum(subtotals) == approx(first[1], abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_lets_no_total_drift_over_many_zones(seed):
+    random = np.random.default_rng(seed)
+    entries = pd.DataFrame({"zone": random.integers(0, 80, 400), "area": random.integers(1, 10**7, 400), "count": 1})
+    entries["text"] = random.choice(["0101", "0102", "0303", "0702", "1104"], 400)
+    cells = balance(entries, [find_unit("亩", "area")], "农用地")
+    assert cells["面积_亩"].sum() == approx(entries["area"].sum() * 0.000015, abs=0.005)
+    for ours, theirs in (("zone", "zone"), ("地类编码", "text")):
+        exact = entries.groupby(theirs)["area"].sum() * 0.000015
+        assert list(cells.groupby(ours)["面积_亩"].sum()) == approx(list(exact), abs=0.00999)
+
+
 def test_a_plain_table_gives_exact_units_and_a_percentage_is_no_factor(session, tmp_path):
     (tmp_path / "台账.csv").write_text("地类名称,图斑面积,扣除系数\n水田,999642.70,0\n旱地,1,8.32\n", encoding="utf-8")
     args = {"layer": "台账.csv", "unit": "公顷、亩"}
@@ -131,7 +147,7 @@ def test_conversion_by_code_keeps_zeros_and_what_a_person_decided(session, tmp_p
     result = done(session, "convert_classes", value_field="编码", **args)
     assert list(read(tmp_path, "图斑.shp")["新"].fillna("")) == ["0101", "", "0205", ""]
     assert [row["reason"] for row in result.rows] == ["原地类为空", "对照表里有几个结果：0103、0102", "待细分"]
-    (tmp_path / "对照.csv").write_text("用地用海,三调\n水田,水田\n园地,其他园地\n", encoding="gbk")
+    (tmp_path / "对照.csv").write_text("甲,乙\n水田,水田\n园地,其他园地\n", encoding="gbk")
     assert "table_field" in refused(session, tmp_path, "ambiguous", "convert_classes", **args)
 
 
