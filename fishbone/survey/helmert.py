@@ -84,7 +84,8 @@ def outliers(fit: Fitter, source: np.ndarray, target: np.ndarray) -> list[int]:
     Least squares spreads a blunder over all points, and two blunders hide each other. So the worst point is set
     aside several times over, and all are named up to the last one that made such a difference.
     """
-    kept, aside, proven = np.arange(len(source)), [], 0
+    kept, proven = np.arange(len(source)), 0
+    aside: list[int] = []
     while len(kept) > source.shape[1] + 1 and len(aside) < min(10, len(source) // 3):
         squares = ((fit(source[kept], target[kept]).apply(source[kept]) - target[kept]) ** 2).sum(axis=1)
         trials = {int(one): kept[kept != one] for one in kept[np.argsort(squares)[-8:]]}

@@ -60,7 +60,8 @@ class Transformation(Kind):
             raise self.refusal(value, "太长了")
         is_file = re.search(r"\.(csv|txt|xlsx?|dbf|shp|gdb|gpkg|zip)\b", text, re.IGNORECASE)
         has_numbers = len(re.findall(r"\d[^\d\s,，;；、]*[\s,，;；、]+\D*(?=\d)", text)) >= 2
-        return parse_parameters(text) if has_numbers and not is_file else text
+        is_short_list = re.fullmatch(r"-?[\d.]+[,，; ]+-?[\d.]+", text)
+        return parse_parameters(text) if (has_numbers or is_short_list) and not is_file else text
 
     def resolve_item(self, value: Parameters | str, scope: Scope) -> Any:
         return LayerName(self.label).resolve_item(value, scope) if isinstance(value, str) else value

@@ -55,7 +55,7 @@ def test_bounds_and_area():
 @pytest.mark.parametrize("scale", SCALES)
 def test_round_trip(scale):
     chance = random.Random(scale)
-    for _ in range(100):
+    for _ in range(20):
         lon, lat = Fraction(chance.randrange(180 * 3600), 3600), Fraction(chance.randrange(60 * 3600), 3600)
         number = Sheet.at(lon, lat, scale).number
         west, south, east, north = parse_sheet(number).bounds

@@ -133,6 +133,13 @@ def test_fitted_parameters_and_the_table_itself_are_taken_by_project(session, tm
     assert projected(session, tmp_path, layer="远", crs=4548, parameters=points)[1] == ["outside_control"]
 
 
+def test_a_direction_that_the_headings_do_not_give_is_pointed_out(session, tmp_path):
+    points = table(tmp_path, "点名,Y,X,Y,X", OLD, NEW)
+    assert "direction_assumed" in codes(done(session, "fit_transform", table=points))
+    fit = done(session, "fit_transform", table=points, fields="Y_1,X_1,Y,X")
+    assert "direction_assumed" not in codes(fit) and fit.data["rotation"] == approx(-2.5, abs=0.01)
+
+
 def test_seven_parameters_from_plane_points_with_a_blunder(session, tmp_path):
     old = SPREAD + PREFIX
     new = np.column_stack(SEVEN.transform(*old.T))

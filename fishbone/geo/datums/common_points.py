@@ -55,6 +55,13 @@ class CommonPoints:
     source: Side
     target: Side
 
+    @property
+    def tells_direction(self) -> bool:
+        """Whether the headings say which system is which, if only as X1 and X2."""
+        left, right = self.source.heading, self.target.heading
+        is_numbered = re.search("[xyen]_?1", left) and re.search("[xyen]_?2", right)
+        return bool(is_numbered or self.source.datum != self.target.datum or re.search(f"{_OLD}|{_NEW}", left + right))
+
     def reversed(self) -> "CommonPoints":
         return CommonPoints(self.names, self.target, self.source)
 

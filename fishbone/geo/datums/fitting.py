@@ -32,8 +32,17 @@ class Fit:
         return f"用了 {len(self.residuals)} 个公共点，点位中误差 {self.rms:.4f} 米，最大残差 {largest:.4f} 米。"
 
 
-def geocentric(crs: CRS) -> Transformer:
-    """From longitude, latitude and height on this system's ellipsoid."""
+def to_geocentric(crs: CRS, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Of places on the surface of this system's ellipsoid."""
+    return np.column_stack(_cartesian(crs).transform(lon, lat, np.zeros_like(lon)))
+
+
+def from_geocentric(crs: CRS, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    x, y, z = points.T
+    return _cartesian(crs).transform(x, y, z, direction="INVERSE")[:2]
+
+
+def _cartesian(crs: CRS) -> Transformer:
     assert crs.ellipsoid is not None
     return Transformer.from_pipeline(
         f"+proj=cart +a={crs.ellipsoid.semi_major_metre} +b={crs.ellipsoid.semi_minor_metre}"
@@ -73,6 +82,12 @@ def facing(points: CommonPoints, source: CRS | None, target: CRS | None) -> Comm
     """Turned round if the headings name these systems' datums in the other order."""
     left, right = points.source.datum, points.target.datum
     old, new = (crs and datum_name(crs) for crs in (source, target))
+    if not points.tells_direction:
+        warn(
+            "direction_assumed",
+            "列名看不出哪组是原坐标，已按左边是原坐标、右边是新坐标计算，反了会差出上百米。"
+            "如果相反，请在列名里加上“原”“新”后重做。",
+        )
     return points.reversed() if left != right and old != new and (left == new or right == old) else points
 
 
@@ -87,15 +102,14 @@ def _plane(side: Side) -> np.ndarray:
 def _in_space(side: Side, crs: CRS | None) -> tuple[np.ndarray, np.ndarray]:
     """Geocentric points, and their longitudes and latitudes. Heights are 0, as when the parameters are used."""
     if side.kind == "geocentric":
-        lon, lat, _ = geocentric(CRS.from_epsg(4490)).transform(*side.points.T, direction="INVERSE")
-        return side.points, np.c_[lon, lat]
+        return side.points, np.column_stack(from_geocentric(CRS.from_epsg(4490), side.points))
     crs = _system_of(side, crs)
     lon, lat = transformer(crs, own_lonlat(crs)).transform(*side.points.T)
     if (stray := ~((np.abs(lon) <= 180) & (np.abs(lat) <= 90))).any():
         raise FishBoneError(
             "suspect_crs", f"公共点 {side.points[stray][0].tolist()} 不是 {crs_label(crs)} 的坐标。请核对这一行。"
         )
-    return np.column_stack(geocentric(crs).transform(lon, lat, np.zeros_like(lon))), np.c_[lon, lat]
+    return to_geocentric(crs, lon, lat), np.c_[lon, lat]
 
 
 def _system_of(side: Side, crs: CRS | None) -> CRS:

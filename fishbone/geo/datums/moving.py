@@ -10,7 +10,7 @@ from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.crs import is_local, moved_to, own_lonlat, project
 from fishbone.geo.crs_checks import DEFINE_FIRST, contradiction, ranges
 from fishbone.geo.crs_names import DATUMS, crs_label, datum_name, gauss_crs, gauss_kruger, same_datum
-from fishbone.geo.datums.fitting import geocentric
+from fishbone.geo.datums.fitting import from_geocentric, to_geocentric
 from fishbone.geo.features import Features
 from fishbone.geo.transforms import place_of
 from fishbone.geo.zone_choice import OpenZone, zone_to_label_with
@@ -102,8 +102,7 @@ def _planes(datum_of: CRS, systems: list[CRS], zone: int) -> list[CRS]:
 
 def _by_seven(features: Features, source: CRS, model: Seven, area: tuple[float, ...], crs: CRS) -> tuple[Features, str]:
     def move(lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = model.apply(np.column_stack(geocentric(source).transform(lon, lat, np.zeros_like(lon))))
-        return geocentric(crs).transform(*points.T, direction="INVERSE")[:2]
+        return from_geocentric(crs, model.apply(to_geocentric(source, lon, lat)))
 
     unprojected = project(features, own_lonlat(source))
     lon, lat = middle_of(boxes_of(unprojected.shapes))
