@@ -95,14 +95,15 @@ def _parts(text: str, known: dict[str, str], has_groups: bool) -> list[Part]:
 
 
 def _with_group_marked(sample: str, by: Sequence[str], labels: Collection[str]) -> str:
-    for word in sorted({*labels, *by}, key=lambda word: (-len(word), word)):
+    for word in sorted(labels, key=lambda word: (-len(word), word)):
         if word in sample[:-1]:
             # A short code is not looked for inside a longer one.
             before = r"(?<!\d)" if word[0].isdigit() else r"(?<![A-Za-z])"
             after = r"(?!\d)" if word.isdigit() and len(word) < 4 else r"(?![A-Za-z])" if word.isascii() else ""
             if found := re.search(f"{before}{re.escape(word)}{after}(?=.)", sample):
                 return sample[: found.start()] + "{分组}" + sample[found.end() :]
-    return re.sub(f"(?:{_ANY_GROUP})(?=.*[^Xx])", "{分组}", sample, count=1) if labels else sample
+    stand_ins = "|".join([_ANY_GROUP, *(rf"(?<!\w){re.escape(name)}(?![A-Za-z])" for name in by)])
+    return re.sub(f"(?:{stand_ins})(?=.*[^Xx])", "{分组}", sample, count=1) if labels else sample
 
 
 def _refusal(pattern: str, problem: str, fields: Sequence[str]) -> FishBoneError:

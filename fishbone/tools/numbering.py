@@ -57,7 +57,9 @@ def number_features(
     theirs, ours = zone_fields(layer, overlay, by or [])
     if field in ours:
         raise FishBoneError("bad_argument", f"「{field}」是分组字段，写入编号会把它盖掉。请写入另一个字段。")
-    names = [one.name for one in layer.fields if one.name.casefold() in (pattern or "").casefold()]
+    names = [
+        one.name for one in layer.fields if one.name != field and one.name.casefold() in (pattern or "").casefold()
+    ]
     features = layer.read([*ours, *names], where=where)
     if not len(features):
         return nothing_to_do(layer, where, {"count": 0, "changed": 0})

@@ -68,7 +68,7 @@ def test_rows_run_from_left_to_right(tolerance, expected):
 
 
 def spelled(pattern, group):
-    parts = parse_pattern(pattern, ["NAME", "年"], ["NAME"], {group, "六合区"} if group else set())
+    parts = parse_pattern(pattern, ["NAME", "年"], ["NAME", "区"], {group, "六合区"} if group else set())
     values = {Value(): group, Value("NAME"): group, Value("年"): "2024"}
     return "".join("7".zfill(part.width) if isinstance(part, Counter) else values.get(part, part) for part in parts)
 
