@@ -10,8 +10,8 @@ from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError, warn
 from fishbone.geo.crs import crs_label, project, same_crs
 from fishbone.geo.features import Features
+from fishbone.geo.filing import boundary_parcels, boundary_text
 from fishbone.progress import tracked
-from fishbone.survey import boundary_parcels, boundary_text
 
 
 def read_boundaries(

@@ -21,10 +21,10 @@ from fishbone.errors import FishBoneError, listing
 from fishbone.geo.crs import crs_label
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+from fishbone.geo.filing import boundary_text
+from fishbone.geo.filing.boundary_points import closed, corners, on_survey_plane
+from fishbone.geo.filing.text import encoded, texts
 from fishbone.geo.where import Filter
-from fishbone.survey import boundary_text
-from fishbone.survey.boundary_points import closed, corners, on_survey_plane
-from fishbone.survey.filing import encoded, texts
 from fishbone.toolkit import Choice, Crs, FieldName, Flag, LayerName, Outcome, Output, Text, Where, tool
 from fishbone.toolkit.files import FileName, FileOutput
 from fishbone.tools.common import number, saved

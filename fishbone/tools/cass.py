@@ -10,8 +10,8 @@ from fishbone.data.items import Item
 from fishbone.data.tables.dat import read_dat_lines
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, listing
-from fishbone.survey.dat_repair import repair
-from fishbone.survey.filing import ENCODING, encoded
+from fishbone.geo.filing.dat_repair import repair
+from fishbone.geo.filing.text import ENCODING, encoded
 from fishbone.toolkit import Choice, Flag, Outcome, tool
 from fishbone.toolkit.files import FileName, FileOutput
 

@@ -11,10 +11,10 @@ from pytest import approx
 from fishbone.errors import FishBoneError, collect_warnings
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
+from fishbone.geo.filing.boundary_parcels import to_features
+from fishbone.geo.filing.boundary_points import corners, on_survey_plane
+from fishbone.geo.filing.boundary_text import header_lines, parcel_lines, parse
 from fishbone.geo.measure import areas
-from fishbone.survey.boundary_parcels import to_features
-from fishbone.survey.boundary_points import corners, on_survey_plane
-from fishbone.survey.boundary_text import header_lines, parcel_lines, parse
 
 TEXT = """[属性描述]
 格式版本号=1.01

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fishbone.errors import FishBoneError, collect_warnings
-from fishbone.survey.dat import parse
-from fishbone.survey.dat_repair import repair
+from fishbone.geo.filing.dat import parse
+from fishbone.geo.filing.dat_repair import repair
 
 GOOD = "1,,448000.123,4418000.456,45.678"
 CODED = "1,FW,448000.123,4418000.456,45.678"

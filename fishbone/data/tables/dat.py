@@ -1,4 +1,4 @@
-"""CASS point files as tables. `survey.dat` parses the lines."""
+"""CASS point files as tables. `geo.filing.dat` parses the lines."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,9 @@ from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.cells import parse_number
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
-from fishbone.survey import dat
-from fishbone.survey.dat_points import FIELDS, lines_of
-from fishbone.survey.filing import encoded
+from fishbone.geo.filing import dat
+from fishbone.geo.filing.dat_points import FIELDS, lines_of
+from fishbone.geo.filing.text import encoded
 
 
 def read_dat_lines(path: Path, assumed: str = "") -> list[dat.Line]:

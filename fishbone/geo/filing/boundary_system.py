@@ -6,8 +6,8 @@ from pyproj import CRS
 
 from fishbone.errors import FishBoneError, excerpt, warn
 from fishbone.geo.crs_names import crs_label, datum_name, gauss_kruger, split_datum
+from fishbone.geo.filing.boundary_text import Corner, Document, fault
 from fishbone.geo.zones import CHINESE_DATUMS, Reading, meridian_of, readings, width_of, zone_crs
-from fishbone.survey.boundary_text import Corner, Document, fault
 
 _ZONES = (*range(13, 24), *range(25, 46))
 

@@ -11,9 +11,9 @@ from fishbone.geo.cells import HALF_WIDTH, parse_number
 from fishbone.geo.crs_checks import check_label
 from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
+from fishbone.geo.filing.boundary_system import locate
+from fishbone.geo.filing.boundary_text import ATTRIBUTES, Corner, Document, Parcel, fault
 from fishbone.geo.shapes import is_invalid
-from fishbone.survey.boundary_system import locate
-from fishbone.survey.boundary_text import ATTRIBUTES, Corner, Document, Parcel, fault
 
 _UNITS = {"公顷": 10_000, "平方米": 1, "亩": 10_000 / 15}
 _KINDS: dict[str, Geometry] = {"点": "multipoint", "线": "line"}

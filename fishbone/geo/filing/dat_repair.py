@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from fishbone.errors import FishBoneError, excerpt, listing, warn
+from fishbone.geo.filing.dat import Line
 from fishbone.geo.zones import readings
-from fishbone.survey.dat import Line
 
 
 @dataclass(frozen=True)

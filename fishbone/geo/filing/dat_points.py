@@ -10,8 +10,8 @@ from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.cells import parse_number
 from fishbone.geo.features import GEOMETRY_LABELS, Features
 from fishbone.geo.fields import Field
-from fishbone.survey.dat import Point
-from fishbone.survey.filing import as_cells, field_called, texts
+from fishbone.geo.filing.dat import Point
+from fishbone.geo.filing.text import as_cells, field_called, texts
 
 FIELDS = (
     Field("点号", "TEXT"),

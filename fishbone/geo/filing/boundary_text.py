@@ -12,9 +12,9 @@ from fishbone.errors import FishBoneError, excerpt, listing, warn
 from fishbone.geo.cells import HALF_WIDTH, parse_number, round_half_up
 from fishbone.geo.crs_names import datum_name
 from fishbone.geo.features import Features
+from fishbone.geo.filing.boundary_points import closed, corners
+from fishbone.geo.filing.text import as_cells, field_called, texts
 from fishbone.geo.zones import prefix_of, width_of
-from fishbone.survey.boundary_points import closed, corners
-from fishbone.survey.filing import as_cells, field_called, texts
 
 # The parcel line's attributes, and what layers call them.
 ATTRIBUTES = {

@@ -1,0 +1,1 @@
+"""What survey offices exchange and file: CASS points, boundary text and boundary points."""
