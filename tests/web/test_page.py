@@ -193,6 +193,7 @@ def test_hostile_text_stays_text_and_layers_can_be_hidden_and_removed(page, mode
     assert page.tab.evaluate("window.hacked") is None
 
     page.layer(name).get_by_role("checkbox").uncheck()
+    expect(page.map.locator(".leaflet-popup")).to_have_count(0)
     assert not page.is_painted(114.005, 30.005)
     page.layer(name).get_by_role("button", name="从地图移除").click()
     expect(page.layer(name)).to_have_count(0)

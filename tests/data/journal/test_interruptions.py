@@ -37,8 +37,8 @@ def dies_at_rename(folder, nth, tool=None, args=None):
 
 
 def test_kills_at_random_moments(tmp_path):
-    outcomes = crash.run(tmp_path, kills=len(WRITES), seed=7, rows=200)
-    assert outcomes["before"] + outcomes["after"] == len(WRITES)
+    outcomes = crash.run(tmp_path, kills=16, seed=7, rows=200)
+    assert outcomes["before"] + outcomes["after"] == 16
 
 
 @pytest.mark.parametrize("name", MANY_FILES)
