@@ -19,7 +19,7 @@ from fishbone.maps import following, scene, store
 from fishbone.result import Event, Result, failure, jsonable
 from fishbone.toolkit import Outcome, Tool
 from fishbone.toolkit.many import Divisible, check_change
-from fishbone.toolkit.names import Scope
+from fishbone.toolkit.scope import Scope
 from fishbone.tools import find_tool
 
 Approver = Callable[[dict[str, Any]], bool]

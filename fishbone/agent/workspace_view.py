@@ -8,14 +8,13 @@ from typing import Any
 from fishbone.agent.quoting import inert, tokens
 from fishbone.data.items import KIND_LABELS, LAYER_KINDS
 from fishbone.errors import excerpt
+from fishbone.geo.cells import STORED_MEASURES
 from fishbone.geo.features import GEOMETRY_LABELS
 from fishbone.maps.views import VIEW_NAME
 
 _VIEW_WORDS = re.compile("(当前|现在|目前|屏幕).{0,4}?(范围|视野|视图|窗口)(?!是|多)")
 _MAX_FIELDS = 60
 _MAX_CHOICES = 16
-# Left out of the prompt: on data in degrees they hold degrees, whereas @area and @length are always metric.
-_STORED_MEASURES = ("shape_area", "shape_length", "shape_leng")
 _FIELD_KINDS = {"TEXT": "文本", "DATE": "日期"} | dict.fromkeys(
     ("SHORT", "LONG", "BIGINTEGER", "FLOAT", "DOUBLE"), "数值"
 )
@@ -144,7 +143,8 @@ class WorkspaceView:
         return f"- {self._name(item)}（{'，'.join(facts)}）{self._fields(item.get('fields') or [])}"
 
     def _fields(self, fields: list[dict[str, Any]]) -> str:
-        fields = [field for field in fields if field["type"] != "OID" and field["name"].lower() not in _STORED_MEASURES]
+        # On data in degrees the stored measures hold degrees, whereas @area and @length are always metric.
+        fields = [field for field in fields if field["type"] != "OID" and field["name"].lower() not in STORED_MEASURES]
         rest = f" 等 {len(fields)} 个字段" if len(fields) > _MAX_FIELDS else ""
         if rest:
             fields = sorted(

@@ -21,7 +21,7 @@ HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code)
 _NUMBER = re.compile(r"[+-]?(?:(?P<whole>[0-9]{1,300})(?:\.0*)?|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
 _DAY = r"(?:(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[日号]?|(\d{4})(\d\d)(\d\d))"
 _DATE = re.compile(_DAY + r"(?:(?:[ T]+|(?<=日))(\d\d?)[:时点](\d\d?)分?(?::?(?<=[:分])(\d\d?)(?:\.(\d{1,9}))?秒?)?)?")
-_STORED_MEASURES = ("shape_area", "shape_length", "shape_leng")
+STORED_MEASURES = ("shape_area", "shape_length", "shape_leng")
 
 
 def differing(one: pd.Series, other: pd.Series) -> np.ndarray:
@@ -86,7 +86,7 @@ def read_column(features: Features, field: Field) -> pd.Series:
     table = features.table
     if field.type == "OID":
         return table.index.to_series()
-    if field.name.casefold() in _STORED_MEASURES and features.crs is not None and features.crs.is_geographic:
+    if field.name.casefold() in STORED_MEASURES and features.crs is not None and features.crs.is_geographic:
         warn(
             "degree_units",
             f"「{features.name}」是经纬度坐标，字段「{field.name}」的单位通常是度或平方度，不是米。"

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import shapely
@@ -17,7 +16,6 @@ from fishbone.geo.units import Kind
 from fishbone.geo.zones import boxes_of, extent_of
 from fishbone.survey.area import Rings, single_parts, survey_areas
 
-Method = Literal["auto", "plane", "ellipsoid", "survey"]
 MAX_DISTORTION = 0.003
 _STEEP = 0.01  # the share by which length along the slope may exceed the horizontal one unremarked
 LABELS = {

@@ -117,6 +117,11 @@ def round_steps(low: float, high: float, multiples: Sequence[float] = (1, 2, 5))
     return [float(f"{multiple}e{power}") for power in powers for multiple in multiples]
 
 
+def round_down(size: float) -> float:
+    """1, 2 or 5 times a power of ten, and no more than `size`."""
+    return max(step for step in round_steps(size, size) if step <= size * (1 + 1e-9))
+
+
 def _edges(values: np.ndarray, count: int | None) -> np.ndarray:
     low, high = float(values.min()), float(values.max())
     if count and low < high:

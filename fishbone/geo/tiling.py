@@ -13,6 +13,7 @@ from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 from fishbone.geo.noding import numbered
 from fishbone.geo.plane import Plane
+from fishbone.geo.series import round_down
 from fishbone.geo.shapes import XY_TOLERANCE, is_blank, keep_dimension, meeting_pairs, repaired, union_by_group
 
 MAX_CELLS = 1_000_000
@@ -33,8 +34,7 @@ class Grid:
 def _round_size(span: float) -> float:
     """1, 2 or 5 times a power of ten, for ten or more cells along the longer side."""
     tenth = span / 10 if span > 1 else 100
-    power = 10 ** np.floor(np.log10(tenth))
-    return float(max(step * power for step in (1, 2, 5) if step * power <= tenth * (1 + 1e-9)))
+    return round_down(tenth)
 
 
 def _touching(cells: np.ndarray, shapes: np.ndarray) -> np.ndarray:

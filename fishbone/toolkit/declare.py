@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args
 
 from fishbone.data.changes import Change
 from fishbone.errors import FishBoneError, excerpt, listing
-from fishbone.toolkit.names import Output, Scope, Where
+from fishbone.toolkit.names import Output, Where
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind, plain
 
 Effect = Literal["read", "map", "create", "edit", "delete"]

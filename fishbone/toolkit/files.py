@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from fishbone.data.items import Item
 from fishbone.data.targets import Target, file_target
-from fishbone.toolkit.names import PathName, Scope
+from fishbone.toolkit.names import PathName
 from fishbone.toolkit.pictures import PictureOutput
+from fishbone.toolkit.scope import Scope
 
 
 @dataclass(frozen=True)

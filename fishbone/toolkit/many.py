@@ -12,7 +12,8 @@ from fishbone.data.patterns import NAME, VALUE
 from fishbone.data.targets import Target, layer_target
 from fishbone.geo.features import Features
 from fishbone.toolkit.declare import Outcome
-from fishbone.toolkit.names import Output, PathName, Scope
+from fishbone.toolkit.names import Output, PathName
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind
 
 
@@ -51,7 +52,7 @@ class Outputs(Output):
 
 
 @dataclass(frozen=True)
-class Selection:
+class InputTexts:
     """Names, folders and patterns as they were written: what they stand for depends on the tool that is run."""
 
     texts: list[str]
@@ -60,12 +61,12 @@ class Selection:
 
 @dataclass(frozen=True)
 class Inputs(PathName):
-    """Gives a `Selection`."""
+    """Gives a `InputTexts`."""
 
     many: bool = field(default=True, kw_only=True)
 
-    def resolve(self, value: list[str], scope: Scope) -> Selection:
-        return Selection(value, scope)
+    def resolve(self, value: list[str], scope: Scope) -> InputTexts:
+        return InputTexts(value, scope)
 
 
 @dataclass(frozen=True)

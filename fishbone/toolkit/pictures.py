@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from fishbone.data.targets import Target, file_target
 from fishbone.errors import FishBoneError, excerpt, listing
-from fishbone.toolkit.names import Output, Scope
+from fishbone.toolkit.names import Output
+from fishbone.toolkit.scope import Scope
 
 
 @dataclass(frozen=True)

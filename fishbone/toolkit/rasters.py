@@ -12,7 +12,8 @@ from fishbone.data.items import Item
 from fishbone.data.raster import open_raster
 from fishbone.data.targets import Target, file_target
 from fishbone.errors import FishBoneError, excerpt, listing
-from fishbone.toolkit.names import Output, PathName, Scope
+from fishbone.toolkit.names import Output, PathName
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Choice, Distance, Kind
 
 _LIMIT = r"(?P<{}>-?\d{{1,30}}(?:\.\d{{1,30}})?)[度°%米m]?"

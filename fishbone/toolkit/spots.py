@@ -15,7 +15,8 @@ from fishbone.geo.crs import align
 from fishbone.geo.features import Features
 from fishbone.geo.spots import find_point, from_coordinates, matches, some_names
 from fishbone.maps import store
-from fishbone.toolkit.names import Scope, Shapes
+from fishbone.toolkit.names import Shapes
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind
 
 POINTS = ("point", "multipoint")

@@ -9,7 +9,8 @@ from fishbone.errors import FishBoneError
 from fishbone.geo.crs import check_crs
 from fishbone.geo.features import Features
 from fishbone.geo.units import parse_distance
-from fishbone.toolkit.names import LayerName, Scope
+from fishbone.toolkit.names import LayerName
+from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind
 
 _MINUTES: dict[str, float] = {"": 1, "分": 1, "分钟": 1, "min": 1, "minute": 1, "minutes": 1}

@@ -14,7 +14,7 @@ from fishbone.geo.units import find_unit, parse_area, parse_distance, warn_if_na
 from fishbone.geo.zone_choice import OpenZone, named_zone, parse_open_zone, zone_to_project_to
 
 if TYPE_CHECKING:
-    from fishbone.toolkit.names import Scope
+    from fishbone.toolkit.scope import Scope
 
 MAX_TEXT = 20_000
 MAX_LIST = 1_000

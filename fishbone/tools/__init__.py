@@ -65,7 +65,7 @@ TOOLS: dict[str, Tool] = {tool.name: tool for family in FAMILIES.values() for to
 def find_tool(word: str) -> Tool:
     """The tool with this name, title or alias, in any letter case."""
     wanted = plain(word)
-    matches = [tool for tool in TOOLS.values() if wanted in (plain(tool.name), tool.title)] or [
+    matches = [tool for tool in TOOLS.values() if wanted in (plain(tool.name), plain(tool.title))] or [
         tool for tool in TOOLS.values() if wanted in map(plain, tool.aliases)
     ]
     if len(matches) == 1:

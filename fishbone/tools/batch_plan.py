@@ -10,9 +10,9 @@ from fishbone.data.items import CONTAINER_KINDS, LAYER_KINDS, Item
 from fishbone.data.patterns import NAME, VALUE
 from fishbone.errors import FishBoneError, collect_warnings, listing
 from fishbone.toolkit import Kind, LayerName, Outcome, Output, Param, PathName, Tool
-from fishbone.toolkit.many import Inputs, Outputs, Selection, extension_for
-from fishbone.toolkit.names import Scope
+from fishbone.toolkit.many import Inputs, InputTexts, Outputs, extension_for
 from fishbone.toolkit.rasters import RasterName
+from fishbone.toolkit.scope import Scope
 
 MAX_ITEMS = 500
 
@@ -54,7 +54,7 @@ class Gathered(LayerName):
         return [one.ref for one in [one for one in held if one.kind == "feature_class"] or held] or [text]
 
 
-def make(word: str, selection: Selection, args: dict[str, Any], output: str | None) -> Plan:
+def make(word: str, selection: InputTexts, args: dict[str, Any], output: str | None) -> Plan:
     """Refuses what would be wrong for every input."""
     from fishbone.tools import find_tool  # the catalogue is made of this module's importer, among others
 
@@ -104,7 +104,7 @@ def _named_by(tool: Tool, parsed: dict[str, Any], scope: Scope) -> set[str]:
     return {item.ref for item in found if item}
 
 
-def _inputs(selection: Selection, subject: Param, used: set[str]) -> tuple[dict[str, Item | None], list[str]]:
+def _inputs(selection: InputTexts, subject: Param, used: set[str]) -> tuple[dict[str, Item | None], list[str]]:
     """What to pass for each input, with its item if it has one; and those that were passed over."""
     workspace, kinds = selection.scope.workspace, _kinds(subject)
     inputs: dict[str, Item | None] = {}
@@ -135,7 +135,7 @@ def _inputs(selection: Selection, subject: Param, used: set[str]) -> tuple[dict[
     return inputs, list(dict.fromkeys(skipped))
 
 
-def _held(selection: Selection, item: Item, kinds: tuple[str, ...], subject: Param) -> list[Item]:
+def _held(selection: InputTexts, item: Item, kinds: tuple[str, ...], subject: Param) -> list[Item]:
     """What a match stands for. A tool that works on files takes the match itself, whatever it is."""
     if type(subject.kind) is PathName:
         return [] if item.kind in ("folder", "domain") or item.internal else [item]

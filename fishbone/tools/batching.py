@@ -14,8 +14,8 @@ from fishbone.faults import explain
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
 from fishbone.toolkit import Outcome, Tool
-from fishbone.toolkit.many import Divisible, Outputs, Selection, check_change
-from fishbone.toolkit.names import Scope
+from fishbone.toolkit.many import Divisible, InputTexts, Outputs, check_change
+from fishbone.toolkit.scope import Scope
 from fishbone.tools import batch_plan
 
 HEADINGS = {"layer": "图层", "part": "分区", "status": "状态", "count": "记录数", "output": "输出", "message": "说明"}
@@ -38,7 +38,7 @@ class _Job:
 
 class Batch:
     def __init__(
-        self, word: str, selection: Selection, args: dict[str, Any], output: str | None, report: str | None
+        self, word: str, selection: InputTexts, args: dict[str, Any], output: str | None, report: str | None
     ) -> None:
         self._scope = scope = selection.scope
         self._plan = batch_plan.make(word, selection, args, output)

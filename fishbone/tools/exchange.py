@@ -53,7 +53,7 @@ class _TableOrPoints(LayerName):
     "导出",
     "create",
     aliases="Select",
-    keywords="另存 存成 存为 导成 转成 转换 提取 筛选 挑出 单独 shp excel csv geojson gpkg "
+    keywords="另存 存成 存为 导成 转成 转换 提取 筛选 挑出 单独 shp dat cass excel csv geojson gpkg "
     "kml kmz gpx dxf fgb flatgeobuf parquet wkt 奥维 谷歌地球",
     example=("把学校导出成Excel", {"layer": "学校", "output": "学校.xlsx"}),
 )

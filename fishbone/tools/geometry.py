@@ -9,7 +9,7 @@ import shapely
 
 from fishbone.data.targets import Target
 from fishbone.errors import FishBoneError, listing, warn
-from fishbone.geo import bounding, convert, crossings, faces, merging, reshaping, tiling, tracks
+from fishbone.geo import aggregating, bounding, convert, crossings, faces, reshaping, tiling, tracks
 from fishbone.geo.columns import warn_stale_measures
 from fishbone.geo.derived import from_rows
 from fishbone.geo.features import GEOMETRY_LABELS, Features
@@ -244,13 +244,13 @@ def generalize(
     if merges and layer.geometry != "polygon":
         raise FishBoneError("bad_argument", f"「{layer.name}」是线，只有面能{name}。请改用简化或平滑。")
     _warn_unused(area=area and not merges, by=by and not merges, distance=distance and method == "eliminate")
-    lost: merging.Lost = []
+    lost: aggregating.Lost = []
     if method == "eliminate":
-        made, lost = merging.eliminate(layer, amount, by or ())
+        made, lost = aggregating.eliminate(layer, amount, by or ())
         small, ids = f"小于 {number(amount)} 平方米的面", listing(row["id"] for row in lost)
         note = f"{len(lost)} 个{small}已并入公共边最长的相邻面，编号：{ids}。" if lost else f"没有可以并掉的{small}。"
     elif method == "aggregate":
-        made, lost = merging.aggregate(layer, amount, area or 0, by or ())
+        made, lost = aggregating.aggregate(layer, amount, area or 0, by or ())
         note = f"相距 {number(amount)} 米以内的面已连成一片，COUNT 是每片原有的面数。"
     else:
         made, note = _reshaped(layer, method, amount)

@@ -9,7 +9,7 @@ from fishbone.errors import listing, warn
 from fishbone.geo import split as splitting
 from fishbone.geo.features import Features
 from fishbone.toolkit import FieldName, LayerName, Outcome, Shapes, Text, tool
-from fishbone.toolkit.many import Arguments, Destination, Inputs, Outputs, Selection
+from fishbone.toolkit.many import Arguments, Destination, Inputs, InputTexts, Outputs
 from fishbone.tools.batching import HEADINGS, Batch
 from fishbone.tools.common import counted
 
@@ -66,7 +66,7 @@ def split_by_attribute(
 )
 def batch(
     tool: Annotated[str, Text("工具", hint="工具名，如 buffer、clip、split")],
-    layers: Annotated[Selection, Inputs("图层", hint="几个图层、文件夹、地理数据库，或 *.shp 这样的通配")],
+    layers: Annotated[InputTexts, Inputs("图层", hint="几个图层、文件夹、地理数据库，或 *.shp 这样的通配")],
     args: Annotated[dict[str, Any] | None, Arguments("工具的其他参数", hint='如 {"distance": "100米"}')] = None,
     output: Annotated[str | None, Text("存放位置", hint="地理数据库或文件夹；也可写成 成果/{name}.xlsx")] = None,
     report: Annotated[str | None, Text("清单另存为", hint="如 清单.xlsx")] = None,

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from fishbone.errors import excerpt
+from fishbone.geo.cells import STORED_MEASURES
 
 _MAX_CELL = 200
 _BOLD = re.compile(r"(?<![0-9A-Za-z)])\*\*([^*\s][^*\n]*)\*\*")
@@ -64,7 +65,7 @@ def grid(headers: Iterable[object], rows: Iterable[Html]) -> Html:
 
 def is_shape_size(name: str) -> bool:
     """A geodatabase's own columns, which are shown after the user's."""
-    return name.lower() in ("shape_area", "shape_length")
+    return name.lower() in STORED_MEASURES
 
 
 def records(rows: Sequence[Mapping[str, Any]]) -> Html:

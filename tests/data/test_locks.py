@@ -9,7 +9,7 @@ import pytest
 from fishbone import Session
 from fishbone.data import journal, locks
 from fishbone.data.journal import swaps
-from fishbone.toolkit.names import Scope
+from fishbone.toolkit.scope import Scope
 from tests.support import box, codes, done, parcels, read, refused, write
 
 HOST = socket.gethostname().upper()

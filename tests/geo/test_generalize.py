@@ -7,7 +7,7 @@ from pytest import approx
 from shapely import box
 
 from fishbone.errors import collect_warnings
-from fishbone.geo import merging
+from fishbone.geo import aggregating
 from fishbone.geo.reshaping import reshape_edges, simplified, smoothed
 from tests.geo.layers import codes, column, in_crs, layer
 
@@ -74,7 +74,7 @@ def test_heights_and_junctions_of_lines_stay(method):
 @SYSTEMS
 def test_near_polygons_are_joined_across_the_gap(crs):
     houses = in_crs(layer([box(0, 0, 10, 10), box(14.9, 0, 25, 10), box(30.1, 0, 40, 10)]), crs)
-    made, lost = merging.aggregate(houses, 5, 0, ())
+    made, lost = aggregating.aggregate(houses, 5, 0, ())
     assert (column(made, "COUNT"), lost) == ([2, 1], [])
     assert shapely.area(in_crs(made, 4527).shapes) == approx([250, 99], abs=0.05)
 
@@ -84,7 +84,7 @@ def test_a_sliver_joins_the_neighbour_with_the_longest_edge(crs):
     # In degrees the 10 m edge would seem longer than the 11 m one.
     plots = [box(0, 0, 10, 11), box(0, 11, 10, 500), box(10, 0, 40, 11), box(-4, 0, 0, 5), box(90, 0, 91, 1)]
     with collect_warnings() as warnings:
-        made, lost = merging.eliminate(in_crs(layer(plots, 名称=list("甲乙丙丁戊")), crs), 200, ())
+        made, lost = aggregating.eliminate(in_crs(layer(plots, 名称=list("甲乙丙丁戊")), crs), 200, ())
     assert lost == [{"id": 1, "area": 110, "into": 3}, {"id": 4, "area": 20, "into": 3}]
     assert column(made, "名称") == list("乙丙戊") and codes(warnings) == ["not_eliminated"]
     assert shapely.area(in_crs(made, 4527).shapes) == approx([4890, 460, 1], abs=0.01)
@@ -94,5 +94,5 @@ def test_nothing_merges_across_groups_or_at_a_corner():
     plots = layer(
         [box(0, 0, 10, 11), box(0, 11, 10, 500), box(10, 0, 40, 11), box(40, 11, 41, 12)], 村=list("甲甲乙乙")
     )
-    assert merging.eliminate(plots, 200, ["村"])[1] == [{"id": 1, "area": 110, "into": 2}]
-    assert column(merging.aggregate(plots, 1, 0, ["村"])[0], "村") == ["甲", "乙"]
+    assert aggregating.eliminate(plots, 200, ["村"])[1] == [{"id": 1, "area": 110, "into": 2}]
+    assert column(aggregating.aggregate(plots, 1, 0, ["村"])[0], "村") == ["甲", "乙"]

@@ -6,6 +6,7 @@ from typing import Any
 from fishbone.data.changes.base import Creation, Preview, mismatch, output
 from fishbone.data.journal import Transaction
 from fishbone.data.targets import Target
+from fishbone.errors import collect_warnings
 
 
 @dataclass
@@ -22,7 +23,8 @@ class WriteFile(Creation):
 
     def verify(self) -> list[dict[str, Any]]:
         item = self.target.item
-        found = output(item)
+        with collect_warnings():  # what a reader thinks of the content is the tool's to say
+            found = output(item)
         if item.file.read_bytes() != self.content:
             raise mismatch(item, "读回的内容与写入的不同")
         return [found]

@@ -9,7 +9,8 @@ from fishbone.geo.features import Features
 from fishbone.geo.measure import lengths
 from fishbone.geo.raster.band import Band, computed
 from fishbone.geo.raster.grid import Grid, Window
-from fishbone.geo.raster.ground import Ground, grid_over, round_size
+from fishbone.geo.raster.ground import Ground, grid_over
+from fishbone.geo.series import round_down
 from fishbone.survey.area import single_parts
 
 MAX_WORK = 2_000_000_000  # points times the cells that each reaches
@@ -42,7 +43,7 @@ def density(features: Features, weights: np.ndarray, radius: float, metres: floa
         )
     if metres is None:
         usual = Ground(grid_over(features, None, radius), features.name).middle[0]
-        metres = min(max(usual, round_size(radius / 20)), round_size(radius / 4))
+        metres = min(max(usual, round_down(radius / 20)), round_down(radius / 4))
     grid = grid_over(features, metres, radius * 1.02)
     rows, columns, weights = _masses(features, weights, grid)
     stamp = (2 * radius / metres + 2) ** 2

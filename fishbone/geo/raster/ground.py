@@ -13,6 +13,7 @@ from fishbone.geo.measure import choose_method, geod_of, unit_size
 from fishbone.geo.raster.band import Band, computed
 from fishbone.geo.raster.fills import doubting_zeros
 from fishbone.geo.raster.grid import Grid, Window
+from fishbone.geo.series import round_down
 from fishbone.geo.shapes import is_blank
 from fishbone.geo.units import Kind, find_unit
 
@@ -118,7 +119,7 @@ def grid_over(features: Features, metres: float | None, margin: float = 0) -> Gr
         if features.crs is not None and features.crs.is_projected:  # other programs expect square cells on a plane
             per_x = per_y = np.sqrt(per_x * per_y)
     if metres is None:
-        metres = round_size((max((east - west) * per_x, (north - south) * per_y) + 2 * margin) / _CELLS_ACROSS or 1)
+        metres = round_down((max((east - west) * per_x, (north - south) * per_y) + 2 * margin) / _CELLS_ACROSS or 1)
     dx, dy, pad_x, pad_y = metres / per_x, metres / per_y, margin / per_x, margin / per_y
     # Edges lie on multiples of the cell size, so that rasters made from different layers line up.
     endless = Grid(0, 0, float(dx), float(dy), 0, 0, features.crs)
@@ -127,12 +128,6 @@ def grid_over(features: Features, metres: float | None, margin: float = 0) -> Gr
         bottom, right = np.floor(endless.position(east, south)) + 1
         window = window._replace(bottom=int(bottom), right=int(right))
     return checked(endless.part(window))
-
-
-def round_size(metres: float) -> float:
-    """1, 2 or 5 times a power of ten, and no more than `metres`."""
-    power = 10.0 ** np.floor(np.log10(metres))
-    return float(power * next((step for step in (5, 2) if step * power <= metres), 1))
 
 
 def checked(grid: Grid) -> Grid:
