@@ -20,7 +20,7 @@ def processes():
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    own = ["fishbone.session", "fishbone.geo.where.evaluate", "tests.data.journal.writes"]
+    own = ["fishbone.session", "fishbone.tools.catalogue", "fishbone.geo.where.evaluate", "tests.data.journal.writes"]
     context.set_forkserver_preload([*own, "pytest", "geopandas", "openpyxl", "rasterio", "matplotlib.figure"])
     return context
 

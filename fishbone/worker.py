@@ -149,6 +149,7 @@ class _Worker:
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     with loading_libraries():
+        import fishbone.tools.catalogue  # noqa: F401  (now, and not during someone's first call)
         from fishbone.session import Session
 
     threading.Thread(target=_end_with_parent, daemon=True).start()

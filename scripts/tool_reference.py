@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fishbone.cli.terminal import example_command
 from fishbone.toolkit import Param, Tool
-from fishbone.tools import FAMILIES
+from fishbone.tools.catalogue import FAMILIES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "tools.md"
 MARK = "<!-- What follows is generated: python -m scripts.tool_reference -->\n"

@@ -18,7 +18,7 @@ from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
 from fishbone.toolkit import Tool
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 
 MAX_SENTENCE = 4000
 MAX_ROUNDS = 25

@@ -10,7 +10,7 @@ from fishbone.agent.quoting import compact
 from fishbone.agent.workspace_view import WorkspaceView, bigrams
 from fishbone.toolkit import LayerName, Output, Tool
 from fishbone.toolkit.values import plain
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 
 # How many tools are offered on each kind of evidence.
 _NAMED, _ALIKE, _TWO_LAYERS, _RECENT, _FOUND = 8, 2, 5, 3, 4

@@ -73,7 +73,7 @@ def ask(options: Namespace) -> int:
 
 
 def tools(options: Namespace) -> int:
-    from fishbone.tools import search_tools, summary
+    from fishbone.tools.catalogue import search_tools, summary
 
     found = search_tools(options.word)
     if options.json:

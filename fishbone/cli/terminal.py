@@ -138,9 +138,9 @@ def confirm(preview: Mapping[str, Any]) -> bool:
 def _in_chinese(rows: list[dict[str, Any]], tool: str) -> list[dict[str, Any]]:
     from fishbone.data.items import KIND_LABELS
     from fishbone.geo.features import GEOMETRY_LABELS
-    from fishbone.tools import TOOLS
+    from fishbone.tools import find_tool
 
-    if not (headings := TOOLS[tool].headings):
+    if not (headings := find_tool(tool).headings):
         return rows
     words = {"kind": KIND_LABELS, "geometry": GEOMETRY_LABELS}
     return [

@@ -4,7 +4,7 @@ from typing import Any
 
 from fishbone.errors import FishBoneError, excerpt
 from fishbone.toolkit import Choice
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from fishbone.web import transfer, wording
 from fishbone.web.markup import Html, button, join, prose, records, tag
 from fishbone.web.transcript import Entry, Said, Step, Summary

@@ -11,7 +11,7 @@ from fishbone.maps.views import VIEW_NAME
 from fishbone.toolkit import Choice, FieldName, Flag, LayerName, Output, Param, PathName, Text, Tool
 from fishbone.toolkit.map_names import MapLayerName
 from fishbone.toolkit.rasters import RasterName
-from fishbone.tools import FAMILIES, TOOLS
+from fishbone.tools.catalogue import FAMILIES, TOOLS
 from fishbone.web import chat, wording
 from fishbone.web.markup import tag
 from fishbone.web.office import Office

@@ -12,7 +12,8 @@ from fishbone.agent import Conversation, ask, profiles
 from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.result import Event
-from fishbone.tools import FAMILIES, TOOLS, find_tool
+from fishbone.tools import find_tool
+from fishbone.tools.catalogue import FAMILIES, TOOLS
 from fishbone.web import map_reading, reading
 from fishbone.web.transcript import Step, Transcript
 from fishbone.worker import RemoteSession

@@ -8,7 +8,7 @@ from fishbone.data.items import KIND_LABELS
 from fishbone.geo.features import GEOMETRY_LABELS
 from fishbone.geo.statistics import FUNCTIONS
 from fishbone.toolkit import Flag, Kind
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 
 TYPE_LABELS = {
     "TEXT": "文本",

@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from fishbone import demo
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from tests.support import done, files
 
 

@@ -11,7 +11,7 @@ import pytest
 import shapely
 from pytest import approx
 
-from fishbone.tools import FAMILIES, TOOLS
+from fishbone.tools.catalogue import FAMILIES, TOOLS
 from tests.support import CRS, files, read
 from tests.tools.awkward import END, KNIFE, START, STOCKS, WINDOW, ZONES
 

@@ -10,7 +10,7 @@ from fishbone.data.targets import Target
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
 from fishbone.geo.shapes import DIMENSIONS, is_blank, make_usable
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from tests.geo.layers import in_crs, layer
 from tests.support import box, codes, done, line, point, read, refused, write
 

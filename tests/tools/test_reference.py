@@ -4,7 +4,7 @@ import pytest
 
 from fishbone.cli.arguments import parse
 from fishbone.cli.terminal import example_command
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from scripts import tool_reference
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fishbone.errors import FishBoneError
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from fishbone.web.loading import import_gradio
 from fishbone.web.reading import Snapshot
 

@@ -4,7 +4,7 @@ import pytest
 
 from fishbone import demo
 from fishbone.toolkit import NewFields
-from fishbone.tools import TOOLS
+from fishbone.tools.catalogue import TOOLS
 from fishbone.web import wording
 
 
