@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -24,6 +25,13 @@ SCALES = {
     500: ("K", 2304),
 }
 NORTH_LIMIT, EAST_LIMIT = 60, 180  # further north, sheets are joined in pairs
+# Old numbers cut a sheet in steps, in rows from the north-west: scale → how a part is written → its scale.
+_OLD_STEPS = {
+    MILLION: {"[A-D]": 500_000, "[0-9]+": 100_000},
+    100_000: {"[A-D]": 50_000, r"\([0-9]+\)": 10_000},
+    50_000: {"[0-9]": 25_000},
+    10_000: {"[A-D]": 5000},
+}
 
 
 def scale_label(scale: int) -> str:
@@ -74,10 +82,12 @@ def parse_sheet(text: str) -> Sheet:
     def malformed(problem: str) -> FishBoneError:
         return FishBoneError("bad_argument", f"图幅号「{excerpt(text)}」{problem}。请核对；写法如 J50、J50G015010。")
 
+    if old := _old_style(text):
+        return _subdivided(parse_sheet(old[1]), old[2], malformed)
     squeezed = re.sub(r"[\s-]", "", unicodedata.normalize("NFKC", text)).upper()
-    if not (match := re.fullmatch(r"([A-Z])([0-9]{2})(?:([A-Z])([0-9]+))?", squeezed)):
-        is_old = re.match(r"[A-Z]-\d\d-[\dA-D(（]", text.upper())
-        raise malformed("像是旧式编号，这里只认 GB/T 13989 的现行编号" if is_old else "不合编号的格式")
+    if not (match := re.fullmatch(r"N?([A-Z])([0-9]{2})(?:([A-Z])([0-9]+))?", squeezed)):
+        is_square = re.fullmatch(r"[\d.]+-[\d.]+", text.strip())
+        raise malformed("像是按图廓西南角公里数编的矩形分幅，不是经纬度分幅" if is_square else "不合编号的格式")
     up, across, letter, digits = ord(match[1]) - ord("A"), int(match[2]) - 31, match[3] or "", match[4]
     if up >= NORTH_LIMIT // 4 or not 0 <= across < EAST_LIMIT // 6:
         raise malformed(f"开头的 {match[1]}{match[2]} 超出范围：字母应是 A 到 O，数字应是 31 到 60")
@@ -94,6 +104,34 @@ def parse_sheet(text: str) -> Sheet:
         if not 1 <= value <= side:
             raise malformed(f"的{name} {value} 超出范围，{scale_label(scale)} 应是 1 到 {side}")
     return Sheet(scale, across * side + column - 1, up * side + side - row)
+
+
+def is_old_style(text: str) -> bool:
+    return _old_style(text) is not None
+
+
+def _old_style(text: str) -> re.Match[str] | None:
+    """The 1:1,000,000 sheet and the rest, of a number such as J-50-5-(24). J-50-D-001-005 is a current one."""
+    words = re.sub(r"\s", "", unicodedata.normalize("NFKC", text)).upper()
+    words = words.translate(str.maketrans("甲乙丙丁—–【】〔〕", "ABCD--[][]"))
+    return re.fullmatch(r"([A-Z]-?[0-9]{2})-([A-D]|[0-9\[].{0,20})", words)
+
+
+def _subdivided(sheet: Sheet, rest: str, malformed: Callable[[str], FishBoneError]) -> Sheet:
+    if rest.startswith("["):
+        raise malformed("是旧式的 1:20万 或 1:25万 编号，两者写法相同而范围不同，无法换算")
+    for part in re.sub(r"-?\(", "-(", rest).split("-"):
+        steps = _OLD_STEPS.get(sheet.scale, {})
+        scale = next((scale for form, scale in steps.items() if re.fullmatch(form, part)), None)
+        if scale is None:
+            raise malformed(f"像是旧式编号，但 {scale_label(sheet.scale)} 图幅之下没有「{part}」这种写法")
+        side = SCALES[scale][1] // SCALES[sheet.scale][1]
+        place = "ABCD".index(part) + 1 if part.isalpha() else int(part.strip("()"))
+        if not 1 <= place <= side**2:
+            raise malformed(f"是旧式编号，其中的 {part} 超出范围，{scale_label(scale)} 应是 1 到 {side**2}")
+        row, column = divmod(place - 1, side)
+        sheet = Sheet(scale, sheet.across * side + column, (sheet.up + 1) * side - 1 - row)
+    return sheet
 
 
 def dms(angle: Fraction) -> str:

@@ -12,7 +12,7 @@ from fishbone.geo.crs import crs_label, own_lonlat, transformer
 from fishbone.geo.crs_names import DATUMS, datum_name, zone_code
 from fishbone.geo.features import Features
 from fishbone.geo.zones import ZONES, in_china, meridian_of, width_of, zone_at, zone_crs
-from fishbone.survey.sheets import EAST_LIMIT, NORTH_LIMIT, Sheet, dms, parse_sheet, scale_label
+from fishbone.survey.sheets import EAST_LIMIT, NORTH_LIMIT, Sheet, dms, is_old_style, parse_sheet, scale_label
 from fishbone.toolkit import Choice, Flag, Outcome, Output, Shapes, Text, tool
 from fishbone.toolkit.graticule import ChineseDatum, ExactDegrees, SheetScale, ZoneNumber
 from fishbone.tools.common import saved
@@ -185,6 +185,8 @@ def _sheet_at(lon: Fraction | None, lat: Fraction | None, scale: int) -> tuple[S
 def _named_sheet(text: str, scale: int | None) -> tuple[Sheet, str]:
     sheet = parse_sheet(text)
     message = f"{sheet.number} 是 {scale_label(sheet.scale)} 的图幅。"
+    if is_old_style(text):
+        message = f"{text} 是旧式编号，现行编号 {message}旧图多是北京54 或西安80 的，图廓的实地位置随基准而不同。"
     if scale and scale != sheet.scale:
         warn("scale_ignored", f"{message}所填的比例尺 {scale_label(scale)} 与它不符，没有采用。")
     return sheet, message

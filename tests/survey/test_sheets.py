@@ -73,10 +73,33 @@ def test_round_trip(scale):
         ("J50Z001001", "代码 Z"),
         ("Z50", "Z50 超出"),
         ("J05G015010", "J05 超出"),
-        ("J-50-5-(24)", "旧式"),
+        ("J-50-5-(65)", "1 到 64"),
+        ("J-50-145", "1 到 144"),
+        ("J-50-5-24", "「24」"),
+        ("J-50-[3]", "1:20万"),
+        ("4418.0-448.0", "矩形分幅"),
         ("J5OG015010", "J5OG015010」不合"),
     ],
 )
 def test_a_malformed_number_is_refused_with_its_fault(text, fault):
     with refused("bad_argument", fault):
         parse_sheet(text)
+
+
+@pytest.mark.parametrize(
+    ("written", "number"),
+    [
+        ("J-50-A", "J50B001001"),
+        ("J-50-5", "J50D001005"),
+        ("J-50-144", "J50D012012"),
+        ("J-50-5-乙", "J50E001010"),
+        ("J-50-5-B-4", "J50F002020"),
+        ("J－50－5－（24）", "J50G003040"),
+        ("J-50-5(24)-b", "J50H005080"),
+        ("J-50-D-001-005", "J50D001005"),
+        ("NJ50G015010", "J50G015010"),
+        ("N50G015010", "N50G015010"),
+    ],
+)
+def test_old_and_other_spellings(written, number):
+    assert parse_sheet(written).number == number
