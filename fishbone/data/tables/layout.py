@@ -8,6 +8,7 @@ from itertools import pairwise
 from fishbone.data.tables.columns import is_missing, read_number
 from fishbone.data.tables.grid import Grid, Row, leave_out, plain, quote_rows
 from fishbone.data.tables.sums import AVERAGE, WHOLE, without_sums
+from fishbone.data.tables.tiers import upper_tier
 from fishbone.errors import FishBoneError, listing, warn
 
 _SAMPLE_ROWS = 60
@@ -33,6 +34,12 @@ def find_table(grid: Grid) -> tuple[list[str], list[Row]]:
     if not grid.rows:
         raise FishBoneError("bad_file", f"「{grid.name}」是空的。请核对文件或工作表。")
     start = _first_row(grid.rows)
+    for top in range(max(start - 1, 0), start + 1):
+        is_caption = any(map(_CAPTION.match, grid.rows[top][1]))
+        if not is_caption and (blocks := upper_tier(grid.rows[top : top + 3], grid.merges)):
+            start = top
+            grid.merges += [block for block in blocks if block not in grid.merges]
+            break
     leave_out("title_rows", grid.name, grid.rows[:start], "在表头上方，是标题或说明")
     rows = grid.rows[start:]
     if _is_data(rows[0][1], [cells for _, cells in rows[1:_SAMPLE_ROWS]]):

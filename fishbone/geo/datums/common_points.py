@@ -112,6 +112,7 @@ def _headings(table: Features, numbers: dict[str, np.ndarray]) -> dict[str, str]
 
 
 def _axis(heading: str) -> str:
+    heading = re.sub(r"[^\s_a-z]*坐标系", " ", heading)  # 东莞独立坐标系 says nothing of east
     bare = re.sub("|".join([_OLD, _NEW, *_DATUM_WORDS.values(), r"[\d_]"]), " ", heading)
     return next((axis for axis, pattern in _AXES.items() if re.search(pattern, bare, re.ASCII)), "")
 

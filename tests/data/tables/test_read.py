@@ -244,3 +244,18 @@ def test_what_a_column_adds_up_to(text, lines, total, warned):
 
 def test_an_angle_that_only_its_format_spells(sheet):
     assert sheet([["经度"], [1212908.5]], formats={"A2": '0"°"00"′"00.0"″"'})[1] == [["121°29′08.5″"]]
+
+
+@pytest.mark.parametrize("merged", [["B1:C1", "D1:E1"], []])
+@pytest.mark.parametrize("corner", [(None, "点名"), ("点名", None)])
+def test_a_sparse_upper_row_names_the_columns_below_it(sheet, merged, corner):
+    header = [[corner[0], "2000", None, "西安80"], [corner[1], "X", "Y", "X", "Y"]]
+    table, rows, warnings = sheet([*header, ["K1", 1.5, 2, 3, 4], ["K2", 5, 6, 7, 8]], merged)
+    assert list(table) == ["点名", "2000_X", "2000_Y", "西安80_X", "西安80_Y"]
+    assert len(rows) == 2 and not warnings
+
+
+def test_a_place_and_a_date_above_the_header_name_no_columns(sheet):
+    rows = [["甲村", None, None, "一月"], ["户主", "地类", "面积", "单价", "金额"], *[["张", "水田", 1, 2, 2]] * 2]
+    table, _, warnings = sheet(rows, ["A1:B1", "D1:E1"])
+    assert list(table) == rows[1] and set(warnings) == {"title_rows"}
