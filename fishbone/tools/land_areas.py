@@ -74,15 +74,16 @@ def cut_parcels(features: Features, overlay: Features, by: list[str], method: st
 
 def ridges(layer: Layer, features: Features, pieces: Pieces) -> pd.DataFrame:
     """The area deducted from each piece, and the text of the class that it goes to."""
-    factor, amount, whole, code = (
-        next(iter(named_fields(layer, name)), None) for name in ("KCXS", "KCMJ", "TBMJ", "KCDLBM")
+    factor, amount, whole, net, code = (
+        next(iter(named_fields(layer, name)), None) for name in ("KCXS", "KCMJ", "TBMJ", "TBDLMJ", "KCDLBM")
     )
     factors = _numbers(features, factor) if factor else np.full(len(features), np.nan)
-    if amount and whole:
-        amounts, wholes = _numbers(features, amount), _numbers(features, whole)
+    if amount and (base := whole or net):
+        amounts = _numbers(features, amount)
+        wholes = _numbers(features, base) + (0 if whole else amounts)
         factors = np.where(np.isnan(factors), amounts / np.where(wholes > 0, wholes, np.nan), factors)
         odd = np.abs(amounts - wholes * factors) > 0.011
-        warn_rows("deduction_differs", features, odd, f"，{amount} 不等于 {whole} 乘 {factor}，已按系数重算")
+        warn_rows("deduction_differs", features, odd, f"，{amount} 不等于图斑面积乘 {factor}，已按系数重算")
     elif amount and not factor:
         warn("not_deducted", f"有「{amount}」却没有扣除系数或图斑面积，无法核对，没有扣除田坎。")
     factors = np.nan_to_num(factors)

@@ -58,7 +58,7 @@ def land_use_summary(
     field, grassland = field or land.class_fields(layer, "field")[0], grassland or land.other_grassland()
     units = list(dict.fromkeys(find_unit(one.label, "area") for one in unit or [])) or [find_unit("m2", "area")]
     theirs, ours = land.zone_fields(layer, overlay, by or [])
-    standard = land.named_fields(layer, "DLBM", "DLMC", "TBMJ", "KCXS", "KCMJ", "KCDLBM")
+    standard = land.named_fields(layer, "DLBM", "DLMC", "TBMJ", "TBDLMJ", "KCXS", "KCMJ", "KCDLBM")
     stored = area_field or (None if method else next(iter(land.named_fields(layer, "TBMJ")), None))
     features = layer.read([field, *ours, *standard, *filter(None, [stored])], where=where)
     if not len(features):

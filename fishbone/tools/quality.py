@@ -62,7 +62,8 @@ def check_geometry(
     """列出空图形、自相交、重叠、缝隙、狭长面、尖锐角、重复和多部件，以及各自的位置。不改动原图层。"""
     if xy_tolerance is not None and not 0 < xy_tolerance <= 1:
         raise FishBoneError("bad_argument", "坐标容差须大于 0 且不超过 1 米。请改正后重试，如 0.001米。")
-    subject = _subject(layer, field, overlay, xy_tolerance or _XY_TOLERANCE)
+    uses_classes = not checks or bool({"all", "small", "slivers"} & set(checks))
+    subject = _subject(layer, field, overlay, xy_tolerance or _XY_TOLERANCE, uses_classes)
     names = _chosen(layer, checks, with_small=area is not None or (not checks and any(subject.classes)))
     given = {"area": tolerance, "small": area, "width": width, "angle": angle}
     by_class = minimum_areas() if area is None else (area,) * len(SIZE_RANKS)
@@ -127,9 +128,11 @@ def repair_geometry(
     return outcome
 
 
-def _subject(layer: Layer, field: str | None, overlay: Features | None, xy_tolerance: float) -> Subject:
+def _subject(
+    layer: Layer, field: str | None, overlay: Features | None, xy_tolerance: float, uses_classes: bool
+) -> Subject:
     names = [field] if field else named_fields(layer, "DLBM", "DLMC")[:1]
-    features = layer.read(names if layer.geometry == "polygon" else [])
+    features = layer.read(names if uses_classes and layer.geometry == "polygon" else [])
     classes = []
     if features.fields:
         texts, grassland = as_keys(features.table[names[0]]), other_grassland()

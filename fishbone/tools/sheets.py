@@ -110,7 +110,7 @@ def sheet_number(
         west, south, east, north = map(dms, sheets[0].bounds)
         data |= rows[0] | {"scale": sheets[0].scale}
         message += f"图幅范围是东经 {west} 至 {east}、北纬 {south} 至 {north}，理论面积 {data['area']:,.2f} 平方米。"
-    if rows and not any(in_china(row[x], row[y]) for row in rows for x in ("west", "east") for y in ("south", "north")):
+    if rows and not any(map(_reaches_china, sheets)):
         warn(
             "abroad",
             f"图幅 {rows[0]['sheet']} 在经度 {rows[0]['west']:g}°、纬度 {rows[0]['south']:g}°，不在我国。请核对。",
@@ -122,6 +122,12 @@ def sheet_number(
     outcome = saved(sheet_grid.frames(rows, crs), output, message, if_empty="图层里没有图形", **data)
     outcome.rows = rows[:_MAX_ROWS]
     return outcome
+
+
+def _reaches_china(sheet: Sheet) -> bool:
+    west, south, east, north = map(float, sheet.bounds)
+    is_near = any(in_china(lon, lat) for lon in (west, east) for lat in (south, north))
+    return is_near and east > 73.4 and west < 135.1 and south < 53.6  # `in_china` leaves room to spare
 
 
 def _zone(lon: Fraction | None, zone: int | None, meridian: Fraction | None, width: int) -> int:

@@ -179,3 +179,9 @@ def test_a_boundary_shows_the_gaps_at_the_edge_and_hairlines_count(session, tmp_
         ("重叠", 0.5),
     ]
     assert done(session, "check_geometry", layer="图斑", xy_tolerance="1毫米").rows == []
+
+
+def test_ridges_are_deducted_from_net_and_deducted_areas_alone(session, tmp_path):
+    write(tmp_path, "田.shp", [box(0, 0, 50, 100)], DLBM=["0101"], TBDLMJ=[4500.0], KCMJ=[500.0])
+    result = done(session, "land_use_summary", layer="田", method="plane")
+    assert (result.data["groups"], codes(result)) == ({"耕地": 4500, "其他土地": 500}, [])

@@ -140,3 +140,8 @@ def test_a_line_that_crosses_itself_is_left_for_a_person(session, tmp_path):
     write(tmp_path, "路.shp", [support.line((0, 0), (10, 10), (10, 0), (0, 10))], 名=["甲"])
     result = done(session, "repair_geometry", layer="路")
     assert (codes(result), result.data["repaired"], "area_after" in result.data) == (["not_repaired"], [], False)
+
+
+def test_classes_are_not_remarked_on_by_checks_that_do_not_use_them(session, tmp_path):
+    write(tmp_path, "田.shp", [box(0, 0, 50, 50), box(50, 0, 99, 50)], DLBM=["0101", "203"])
+    assert not done(session, "check_geometry", layer="田", checks="overlaps").warnings

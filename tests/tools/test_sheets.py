@@ -84,6 +84,7 @@ def test_a_sheet_by_its_number(session):
     sides = [result.data[side] for side in ("west", "south", "east", "north", "area")]
     assert (sides, codes(result)) == (approx([114.5625, 39.375, 114.625, 39 + 25 / 60, 24905495.14], abs=1e-9), [])
     assert codes(done(session, "sheet_number", lon=2.35, lat=48.85)) == ["abroad"]
+    assert codes(done(session, "sheet_number", lon=139.7, lat=35.7)) == ["abroad"]
 
 
 def test_the_grid_over_a_layer(session, tmp_path):

@@ -29,12 +29,13 @@ def corrected(features: Features, system: str) -> Features:
 
 
 def shifted(features: Features, system: str) -> Features:
+    made = moved_to(_in_degrees(features), SHIFTS[system], CRS.from_epsg(4326))
     warn(
         "shifted_datum",
         f"结果是 {system} 加偏坐标，只用于对应的互联网地图。它没有标准代码，文件里标作 WGS84 经纬度，"
         f"与别的图层叠加会偏几百米；请在名称里写上 {system.replace('-', '')}，以免误用。",
     )
-    return moved_to(_in_degrees(features), SHIFTS[system], CRS.from_epsg(4326))
+    return made
 
 
 def _in_degrees(features: Features) -> Features:
