@@ -144,4 +144,5 @@ def test_a_line_that_crosses_itself_is_left_for_a_person(session, tmp_path):
 
 def test_classes_are_not_remarked_on_by_checks_that_do_not_use_them(session, tmp_path):
     write(tmp_path, "田.shp", [box(0, 0, 50, 50), box(50, 0, 99, 50)], DLBM=["0101", "203"])
-    assert not done(session, "check_geometry", layer="田", checks="overlaps").warnings
+    for check, is_remarked in (("overlaps", False), ("slivers", True)):
+        assert ("unknown_class" in codes(done(session, "check_geometry", layer="田", checks=check))) == is_remarked
