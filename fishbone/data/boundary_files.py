@@ -53,5 +53,12 @@ def _placed(layer: Features, first: Features) -> np.ndarray:
     problem = f"「{layer.name}」是 {crs_label(layer.crs)}，而「{first.name}」是 {crs_label(first.crs)}"
     if layer.crs is None or first.crs is None:
         raise FishBoneError("missing_crs", f"{problem}，不能放进一个图层。请指定坐标系，或分开导入。")
+    try:
+        shapes = project(layer, first.crs).shapes
+    except FishBoneError as error:
+        if error.code != "unsafe_datum":
+            raise
+        advice = "基准不同，直接合并会偏差几十米到一百多米。请分开导入，再用「投影」和转换参数统一。"
+        raise FishBoneError(error.code, f"{problem}，{advice}") from error
     warn("crs_differs", f"{problem}，已换算到后者；表里的面积仍是按各文件自己的坐标算的。")
-    return project(layer, first.crs).shapes
+    return shapes

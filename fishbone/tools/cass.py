@@ -50,7 +50,7 @@ def fix_dat(
         kinds = "；".join(f"{change} {times} 行" for change, times in Counter(one.change for one in repairs).items())
         found = f"改了 {len(repairs)} 行（{kinds}）：第 {listing(one.line for one in repairs)} 行，坐标的数字未动"
     else:
-        found = "读得懂的行无需修改" if unreadable else "格式本来就是对的，没有改动任何一行"
+        found = "读得懂的行无需修改" if unreadable else "逗号的位置本来就是对的，没有改动任何一行"
     found += f"；另有 {len(unreadable)} 行读不懂，仍需手工改正" if unreadable else ""
     saved = "已原样另存" if content == raw else "已按 GBK 编码存放"
     return Outcome(

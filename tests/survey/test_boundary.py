@@ -123,7 +123,8 @@ def test_no_system_is_made_up():
 
 
 def test_a_crossed_outline_is_reported():
-    assert "第 13 行" in read(TEXT.replace("J2,1,4418060", "J2,1,4417900"))[1]["invalid_geometry"]
+    crossed = read(TEXT.replace("J2,1,4418060", "J2,1,4417900"))[1]["invalid_geometry"]
+    assert "第 13 行" in crossed and "自相交，在北坐标 44180" in crossed
 
 
 @pytest.mark.parametrize(

@@ -63,3 +63,11 @@ def test_points_as_a_layer_and_as_a_workbook(session, tmp_path):
     assert [list(row[2:]) for row in sheet.values][4:] == [*expected, ["J1", Y + 20, X, None]]
     assert "600.00 平方米，合 0.0600 公顷、0.90 亩" in sheet["A4"].value
     assert (sheet["A5"].value, sheet["A5"].data_type, sheet["D5"].number_format) == ("=1+1", "s", "0.000")
+
+
+def test_files_on_two_datums_are_not_joined(session, tmp_path):
+    (tmp_path / "批").mkdir()
+    (tmp_path / "批" / "新.txt").write_text(TEXT, encoding="gbk")
+    (tmp_path / "批" / "旧.txt").write_text(TEXT.replace("2000国家大地", "1980西安"), encoding="gbk")
+    message = refused(session, tmp_path, "unsafe_datum", "import_boundary_txt", path="批")
+    assert all(words in message for words in ("新.txt", "旧.txt", "分开导入"))

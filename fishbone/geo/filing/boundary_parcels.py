@@ -13,6 +13,7 @@ from fishbone.geo.features import Features, Geometry
 from fishbone.geo.fields import Field
 from fishbone.geo.filing.boundary_system import locate
 from fishbone.geo.filing.boundary_text import ATTRIBUTES, Corner, Document, Parcel, fault
+from fishbone.geo.quality.singly import fault_of
 from fishbone.geo.shapes import is_invalid
 
 _UNITS = {"公顷": 10_000, "平方米": 1, "亩": 10_000 / 15}
@@ -31,7 +32,7 @@ def to_features(document: Document, given: CRS | None = None, swap: bool = False
     shapes = np.array([_shape(each, kind, shift) for each, kind in zip(rings, kinds, strict=True)], dtype=object)
     _warn_of_rings(name, parcels, rings, kinds)
     if (invalid := is_invalid(shapes)).any():
-        faults = (f"{_label(parcels[i])}：{shapely.is_valid_reason(shapes[i])}" for i in np.flatnonzero(invalid))
+        faults = (f"{_label(parcels[i])}：{fault_of(shapes[i])}" for i in np.flatnonzero(invalid))
         warn("invalid_geometry", f"「{name}」有地块的界线自相交或各圈交叠，面积不可信，请核对点序：{listing(faults)}。")
     measured = shapely.area(shapes)
     stated, unit = _stated_areas(document, shapes)

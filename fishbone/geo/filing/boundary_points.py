@@ -11,6 +11,7 @@ from fishbone.geo.crs import check_crs, crs_label, is_local, project
 from fishbone.geo.crs_checks import DEFINE_FIRST
 from fishbone.geo.crs_names import datum_name, gauss_kruger, zone_code
 from fishbone.geo.features import Features
+from fishbone.geo.quality.singly import fault_of
 from fishbone.geo.shapes import gather, is_blank, is_invalid
 from fishbone.geo.zone_choice import OpenZone, zone_to_project_to
 from fishbone.geo.zones import CHINESE_DATUMS, boxes_of, middle_of, prefix_of, readings, zone_crs
@@ -38,7 +39,7 @@ def on_survey_plane(features: Features, *, is_filed: bool) -> tuple[Features, st
         raise FishBoneError(
             "bad_argument",
             f"「{features.name}」中编号为 {listing(features.table.index[invalid])} 的地块图形无效（取到毫米后："
-            f"{shapely.is_valid_reason(shapes[invalid][0])}），排不出界址点。请先用「检查几何」查看、「修复几何」改正。",
+            f"{fault_of(shapes[invalid][0])}），排不出界址点。请先用「检查几何」查看、「修复几何」改正。",
         )
     return replace(features, shapes=shapes), note
 

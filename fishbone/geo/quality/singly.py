@@ -38,6 +38,13 @@ def broken(subject: Subject) -> pd.DataFrame:
     return subject.faults(rows, problems, shapely.points(places), "图形无效")
 
 
+def fault_of(shape: shapely.Geometry) -> str:
+    """What makes a shape on a plane invalid, and where."""
+    reason, place, _ = re.split(r"[\[\]]", shapely.is_valid_reason(shape))
+    east, north = map(float, place.split()[:2])
+    return f"{_PROBLEMS.get(reason, '图形无效')}，在北坐标 {north:.3f}、东坐标 {east:.3f}"
+
+
 def invalid(subject: Subject, limits: Limits) -> pd.DataFrame:
     return pd.concat([broken(subject), crossed_lines(subject)])
 
