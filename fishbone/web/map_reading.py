@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
+from pyproj import CRS
 
 from fishbone.data import glimpse
 from fishbone.data.items import LAYER_KINDS
 from fishbone.data.layer import open_layer
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
+from fishbone.geo.crs import lonlat_transformer
 from fishbone.geo.fields import free_name
 from fishbone.maps import drawing, plans, selection, store, views
 from fishbone.maps.colors import NONE
@@ -28,6 +31,12 @@ _MAX_SHOWN = 10  # of the layers that one step writes
 _MAX_PIXELS = 16_000_000
 _PEN = "#e11d48"
 _DRAWN_NAMES = {"polygon": "我画的范围", "line": "我画的线", "track": "我画的轨迹", "point": "我画的点"}
+
+
+def warm_up(_root: Path) -> None:
+    """Load now what the first layer would otherwise wait for: this module, PROJ's database and the PNG writer."""
+    lonlat_transformer(CRS.from_epsg(4490))
+    Image.preinit()
 
 
 def plan(root: Path, subject: Subject) -> str:

@@ -14,7 +14,7 @@ from fishbone.errors import FishBoneError
 from fishbone.faults import explain
 from fishbone.maps import store
 from fishbone.maps.document import View
-from fishbone.web import frame, reading
+from fishbone.web import frame, map_reading, reading
 from fishbone.web.visitor import Visitor
 from fishbone.worker import Pool
 
@@ -113,6 +113,8 @@ class Office:
         with suppress(FishBoneError):  # tried again when a browser asks
             self.map_frame()
         self.refresh()
+        with suppress(FishBoneError):
+            self.read(map_reading.warm_up)
 
     def open(self, folder: Path) -> None:
         """Switch workspace. Conversations start afresh, since what was said names the old one's layers."""
