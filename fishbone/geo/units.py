@@ -137,11 +137,19 @@ def parse_area(value: str | float) -> float:
     raise FishBoneError("bad_argument", f"「{excerpt(value)}」不是面积。请写数字加面积单位，如 200平方米、0.5亩。")
 
 
-def warn_if_named_otherwise(field_name: str, unit: Unit) -> None:
-    """Call when values in `unit` go into a field, whose name may promise another: 面积_亩, AREA_KM2."""
+def _units_named(field_name: str, kind: Kind) -> list[Unit]:
     words = re.findall(
         r"万?(?:平方(?:千米|公里|米)|公顷|亩)|千米|公里|[a-z]+2?", unicodedata.normalize("NFKC", field_name).casefold()
     )
-    named = [found for word in words if word not in ("in", "are", "ac") and (found := _lookup(word, unit.kind))]
+    return [found for word in words if word not in ("in", "are", "ac") and (found := _lookup(word, kind))]
+
+
+def unit_in_name(field_name: str, kind: Kind) -> Unit | None:
+    return next(iter(_units_named(field_name, kind)), None)
+
+
+def warn_if_named_otherwise(field_name: str, unit: Unit) -> None:
+    """Call when values in `unit` go into a field, whose name may promise another: 面积_亩, AREA_KM2."""
+    named = _units_named(field_name, unit.kind)
     if named and all(found.size != unit.size for found in named):
         warn("unit_mismatch", f"字段名「{field_name}」说的是{named[0].label}，算出的数值却是{unit.label}。请核对单位。")

@@ -1,7 +1,7 @@
 """平差: making the parcels' areas add up to a control area."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -70,6 +70,8 @@ def adjust_area(
         return nothing_to_do(layer, where, {"count": 0, "changed": 0})
     groups, firsts = group_rows(features, by)
     labels = ["/".join(row) or "（空）" for row in features.table[by].iloc[firsts].apply(as_keys).to_numpy()]
+    if by and where:
+        _check_groups_are_whole(layer, features, by)
     if control is None:
         labels, wanted = [layer.name], [_square_metres(total or "", unit)]
     elif isinstance(control, str):
@@ -118,6 +120,16 @@ def _check_field(layer: Layer, name: str, inputs: list[str]) -> None:
         warn("stale_measure", f"{listing(derived)} 是由「{name}」算出的，没有跟着改。请用「计算字段」重算。")
 
 
+def _check_groups_are_whole(layer: Layer, features: Features, by: list[str]) -> None:
+    every = replace(layer, only=None).read(by, shapes=False)
+    groups, is_taken = group_rows(every, by)[0], every.table.index.isin(features.table.index)
+    if left := int(np.isin(groups[~is_taken], groups[is_taken]).sum()):
+        problem = f"参加平差的组里还有 {left} 个图斑被排除在外，而控制面积是整组的"
+        if layer.only:
+            raise FishBoneError("ambiguous", f"{problem}。请先清除地图上的选择和过滤，或把整组都选上。")
+        warn("partial_group", f"{problem}，已全部分给其余的图斑。")
+
+
 def _square_metres(text: str, unit: str | None) -> float:
     return parse_area(text + find_unit(unit, "area").label if unit and re.fullmatch(r"[\d.,\s]+", text) else text)
 
@@ -154,14 +166,23 @@ def _controls(
 
 
 def _key_column(keys: pd.Series, table: Features) -> str:
-    """The column that has most of these values, and of several the one with their name."""
-    scores = {name: (shared_count(keys, values), name == keys.name) for name, values in table.table.items()}
+    """The column that has most of these values; of several, the one with their name, and not a running number."""
+    scores = {
+        name: (shared_count(keys, values), name == keys.name, name.casefold() not in ("序号", "行号", "id", "no"))
+        for name, values in table.table.items()
+    }
     if not scores or not max(scores.values())[0]:
         examples = listing((excerpt(key, 20) for key in as_keys(keys).unique()), 5)
         raise FishBoneError(
             "bad_argument", f"「{table.name}」里没有哪一列是「{keys.name}」的值（{examples}）。请核对分组字段和表。"
         )
-    return str(max(scores, key=scores.__getitem__))
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if any(not as_keys(table.table[name]).equals(as_keys(table.table[best[0]])) for name in best[1:]):
+        raise FishBoneError(
+            "ambiguous",
+            f"「{table.name}」的 {listing(best)} 都像是「{keys.name}」。请把正确的那一列改名为「{keys.name}」。",
+        )
+    return str(best[0])
 
 
 def _area_column(table: Features, keys: list[str]) -> str:

@@ -34,7 +34,7 @@ def fix_dat(
     ] = None,
     swap: Annotated[bool, Flag("对调东、北坐标")] = False,
     *,
-    output: Annotated[Target, FileOutput(suffix="修复", formats=("dat", "txt", "csv"), hint="以 .dat 结尾的路径")],
+    output: Annotated[Target, FileOutput(suffix="修复", formats=("dat", "txt"), hint="以 .dat 结尾的路径")],
 ) -> Outcome:
     """把逗号错位的 CASS 点文件改成「点名,编码,东坐标,北坐标,高程」，另存一份，列出改过的每一行。"""
     if not path.file.is_file():

@@ -75,7 +75,12 @@ def write_values(
     added = [] if existing else [name]
     edit = Edit(layer, preview, lambda editor: editor.write_field(field, values), added, written={name: values})
     data = {"count": len(values), "changed": len(changed), "field": name}
-    return Outcome(f"已给「{layer.name}」的 {len(values)} 条记录写入{what}{changes}。{note}", data, sample, edit)
+    return Outcome(
+        f"已给「{layer.name}」{'中' + among(where) if where else '的'} {len(values)} 条记录写入{what}{changes}。{note}",
+        data,
+        sample,
+        edit,
+    )
 
 
 def _field_for(name: str, values: pd.Series, kind: FieldType | None) -> Field:

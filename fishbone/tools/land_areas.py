@@ -14,6 +14,7 @@ from fishbone.geo.keys import as_keys
 from fishbone.geo.overlay import traced_intersection
 from fishbone.geo.shapes import union_by_group
 from fishbone.geo.statistics import as_numbers, group_rows
+from fishbone.geo.units import find_unit, unit_in_name
 from fishbone.survey.adjustment import deducted, hundredths
 from fishbone.survey.land_classes import RIDGES
 from fishbone.tools.common import number
@@ -41,7 +42,9 @@ def whole_parcels(features: Features, stored: str | None, is_forced: bool, metho
     if (is_forced or features.geometry == "none") and (bad := ~(kept >= 0)).any():
         ids = listing(features.table.index[bad])
         raise FishBoneError("bad_argument", f"编号 {ids} 的「{stored}」是空值或负数。请补齐，或改按图形量算。")
-    from_field = Pieces(rows, hundredths(kept), {}, f"字段 {stored} 的值（按平方米计）")
+    unit = unit_in_name(stored or "", "area") or find_unit("m2", "area")
+    kept = kept * unit.size
+    from_field = Pieces(rows, hundredths(kept), {}, f"字段 {stored} 的值（按{unit.label}计）")
     if features.geometry == "none":
         return from_field
     measured = survey_areas(features, method)

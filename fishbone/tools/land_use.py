@@ -60,6 +60,10 @@ def land_use_summary(
     theirs, ours = land.zone_fields(layer, overlay, by or [])
     standard = land.named_fields(layer, "DLBM", "DLMC", "TBMJ", "TBDLMJ", "KCXS", "KCMJ", "KCDLBM")
     stored = area_field or (None if method else next(iter(land.named_fields(layer, "TBMJ")), None))
+    if area_field in land.named_fields(layer, "TBDLMJ") and land.named_fields(layer, "KCXS", "KCMJ"):
+        raise FishBoneError(
+            "bad_argument", f"「{area_field}」已经扣过田坎，用它会再扣一次。请改用图斑面积（TBMJ），或不填面积字段。"
+        )
     features = layer.read([field, *ours, *standard, *filter(None, [stored])], where=where)
     if not len(features):
         raise FishBoneError("bad_argument", f"「{layer.name}」中没有{among(where)}记录。请核对图层和筛选条件。")

@@ -1,5 +1,7 @@
 """Numbering features in reading order."""
 
+import re
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -20,7 +22,7 @@ from fishbone.survey.numbering import Counter, Value, parse_pattern, reading_ord
 from fishbone.toolkit import Choice, Distance, Integer, LayerName, Outcome, Shapes, Text, Where, tool
 from fishbone.toolkit.names import SPATIAL
 from fishbone.tools.common import number
-from fishbone.tools.field_writing import TARGET_FIELD, check_target, nothing_to_do, write_values
+from fishbone.tools.field_writing import TARGET_FIELD, check_target, existing_field, nothing_to_do, write_values
 from fishbone.tools.land_fields import ZONE_FIELDS, texts_of, zone_fields
 
 _ORDER = Choice(
@@ -64,7 +66,6 @@ def number_features(
     if not len(features):
         return nothing_to_do(layer, where, {"count": 0, "changed": 0})
 
-    read_ids = features.table.index
     keys = texts_of(features, ours, np.arange(len(features)))
     if overlay is not None:
         zones = _zones(features, overlay, theirs)
@@ -72,7 +73,7 @@ def number_features(
         keys = (texts_of(overlay, theirs, zones) or ids) | keys
     table = pd.DataFrame(keys, features.table.index, dtype="str")
     kept = ~is_blank(features.shapes) & (table != "").all(axis=1).to_numpy()
-    warn_rows("not_numbered", features, ~kept, "没有图形、不在任何分区里或分组的值为空，没有编号")
+    warn_rows("not_numbered", features, ~kept, "没有图形、不在任何分区里或分组的值为空，没有编号，原有的值不变")
     if not kept.any():
         raise FishBoneError("bad_argument", f"「{layer.name}」没有一个要素能编号。请核对图形、分组字段和分区图层。")
 
@@ -82,13 +83,15 @@ def number_features(
     tolerance, rule = _row_tolerance(features, top - bottom, order, distance)
     values = pd.Series(reading_order(left, top, groups, tolerance) + start, table.index, "Int64")
     if pattern:
-        values = _written(values, pattern, features, table)
+        values = _written(values, pattern, features, table, _all_labels(layer, overlay, ours, theirs))
+    if existing_field(layer, field) and len(values) < layer.count and (pattern or not keys):
+        _warn_if_taken(layer, field, values)
     scope = (
         f"按{'「' + overlay.name + '」的' if overlay else ''} {listing(keys)} 分成 {groups.max() + 1} 组，每组"
         * bool(keys)
     )
     note = f"{scope}从 {start} 起，{rule}编号，共 {len(values)} 个，如 {values.min()}。"
-    outcome = write_values(layer, field, values.reindex(read_ids), None, where, note)
+    outcome = write_values(layer, field, values, None, where, note)
     outcome.data |= {"numbered": len(values), "groups": groups.max() + 1}
     return outcome
 
@@ -119,13 +122,35 @@ def _row_tolerance(features: Features, heights: np.ndarray, order: str, distance
     return tolerance, f"从上到下、从左到右（上边相差 {size}以内算一行）"
 
 
-def _written(numbers: pd.Series, pattern: str, features: Features, keys: pd.DataFrame) -> pd.Series:
+def _all_labels(layer: Layer, overlay: Features | None, ours: list[str], theirs: list[str]) -> set[str]:
+    """A sample may name a group that is not being numbered."""
+    sources = [(replace(layer, only=None).read(ours, shapes=False), ours), *([(overlay, theirs)] if overlay else [])]
+    return {label for rows, names in sources for name in names for label in as_keys(rows.table[name]).unique()}
+
+
+def _warn_if_taken(layer: Layer, field: str, values: pd.Series) -> None:
+    others = replace(layer, only=None).read([field], shapes=False).table[field].drop(values.index)
+    if taken := sorted(set(as_keys(values)) & set(as_keys(others))):
+        warn("repeated_numbers", f"没有参加这次编号的记录里已经有 {listing(taken, 5)}，会重号。请换一个起始号。")
+
+
+def _written(numbers: pd.Series, pattern: str, features: Features, keys: pd.DataFrame, known: set[str]) -> pd.Series:
     labels = pd.Series("", keys.index, "str")
     for name in keys:
         labels += keys[name]
     texts = pd.Series("", keys.index, "str")
     fields = list(dict.fromkeys([*keys.columns, *features.table.columns]))
-    for part in parse_pattern(pattern, fields, list(keys.columns), set(labels.unique()) - {""}):
+    parts = parse_pattern(pattern, fields, list(keys.columns), {*labels.unique(), *known} - {""})
+    if (
+        len(keys.columns)
+        and not any(isinstance(part, Value) for part in parts)
+        and re.search("[区县市镇乡村组]", pattern)
+    ):
+        warn(
+            "fixed_prefix",
+            f"「{pattern}」里的地名不是任何一组的名称，各组都照原样写入。要用各组自己的，请写 {{分组}}。",
+        )
+    for part in parts:
         if isinstance(part, Counter):
             texts += numbers.astype("str").str.zfill(part.width)
             if 1 < part.width < len(str(numbers.max())):

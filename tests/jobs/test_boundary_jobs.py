@@ -57,7 +57,7 @@ def test_cass_points_keep_their_numbers_heights_and_repeats(real):
     done(session, "table_to_points", layer="校园地形图.dat", output="高程点")
     repeats = done(session, "find_duplicates", layer="高程点")
     points = read(folder, "结果.gdb/高程点")
-    assert len(repeats.rows) >= 27 and repeats.step is None
+    assert (repeats.data["count"], repeats.step, points.crs) == (27, None, None)
     assert list(points["点号"]) == [str(number) for number in range(1, 381)]
     assert (points["高程"].min(), points["高程"].max()) == (124.66, 148.74)
     assert (points.geometry.x[0], points.geometry.y[0]) == approx((472023.502, 3831702.467), abs=1e-4)

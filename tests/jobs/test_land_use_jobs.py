@@ -54,3 +54,7 @@ def test_converting_land_classes(real):
     parcels = read(folder, "库.gdb/图斑")
     assert list(parcels["用地用海"].fillna("待细分")) == [*(new for _, new in pairs), "待细分"]
     assert list(parcels["DLBM"].dropna()) == ["0101"]
+
+    (folder / "代码.csv").write_text("名称,代码\n水田,0101\n旱地,0103\n", encoding="gbk")
+    done(session, "convert_classes", layer="图斑", table="代码.csv", field="新代码")
+    assert sorted(read(folder, "库.gdb/图斑")["新代码"].dropna()) == ["0101", "0103"]

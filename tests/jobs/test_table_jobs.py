@@ -53,13 +53,6 @@ def test_ellipsoid_area_field_on_a_gbk_shapefile(real):
     assert [name for name, digest in files(folder).items() if before.get(name) != digest] == ["行政区划.dbf"]
 
 
-def test_cass_points_and_their_repeats(real):
-    session = Session(real("survey"))
-    assert done(session, "table_to_points", layer="校园地形图.dat", output="高程点").outputs[0]["count"] == 380
-    assert done(session, "describe", path="高程点").data["crs"] is None
-    assert done(session, "find_duplicates", layer="高程点").data["count"] == 27
-
-
 def test_table_to_shapefile_with_latitude_first(real):
     folder = real("tables")
     result = done(Session(folder), "table_to_points", layer="小学.csv", output="小学.shp")

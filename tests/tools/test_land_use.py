@@ -185,3 +185,37 @@ def test_ridges_are_deducted_from_net_and_deducted_areas_alone(session, tmp_path
     write(tmp_path, "田.shp", [box(0, 0, 50, 100)], DLBM=["0101"], TBDLMJ=[4500.0], KCMJ=[500.0])
     result = done(session, "land_use_summary", layer="田", method="plane")
     assert (result.data["groups"], codes(result)) == ({"耕地": 4500, "其他土地": 500}, [])
+
+
+def test_adjusting_needs_whole_groups_and_the_right_key(session, tmp_path, villages):
+    (tmp_path / "控制.csv").write_text("序号,村代码,控制面积\n1,2,1000.5\n2,1,10000.07\n", encoding="gbk")
+    args = {"layer": "图斑", "field": "面积", "by": "村", "control": "控制.csv"}
+    assert [row["控制面积"] for row in done(session, "adjust_area", **args).rows] == [10000.07, 1000.5]
+    done(session, "select_by_attribute", layer="图斑", where="@area > 2500")
+    assert "1 个图斑" in refused(session, tmp_path, "ambiguous", "adjust_area", **args)
+
+
+def test_numbering_a_part_keeps_the_rest_and_uses_its_own_groups_name(session, tmp_path):
+    write(tmp_path, "库.gdb/点", [point(0, 30), point(0, 20), point(0, 10)], 区=["甲区", "乙区", "乙区"], n=[1, 2, 3])
+    args = {"layer": "点", "field": "号", "by": "区", "pattern": "甲区-001"}
+    assert codes(done(session, "number_features", where="区 = '乙区'", **args)) == []
+    assert codes(done(session, "number_features", where="n = 3", **args)) == ["repeated_numbers"]
+    assert list(read(tmp_path, "库.gdb/点")["号"].fillna("")) == ["", "乙区-001", "乙区-001"]
+
+
+def test_a_stored_area_is_taken_in_its_named_unit_and_ridges_only_once(session, tmp_path):
+    (tmp_path / "表.csv").write_text("DLBM,面积_亩,TBDLMJ,KCXS\n0101,15,9000,0.1\n", encoding="gbk")
+    assert done(session, "land_use_summary", layer="表.csv", area_field="面积_亩").data["total"] == 10_000
+    assert "再扣一次" in refused(
+        session, tmp_path, "bad_argument", "land_use_summary", layer="表.csv", area_field="TBDLMJ"
+    )
+
+
+def test_a_long_numeric_code_in_a_good_dat_stays_a_code(session, tmp_path):
+    (tmp_path / "点.dat").write_bytes(b"1,,45000.100,5000.200,45.600\r\n2,131100,45010.100,5010.200,45.700\r\n")
+    assert [row["高程"] for row in done(session, "query_features", layer="点.dat").rows] == [45.6, 45.7]
+
+
+def test_boundary_points_leave_a_plane_that_distorts(session, tmp_path):
+    write(tmp_path, "库.gdb/远", [box(900_000, 0, 900_100, 100)], n=[1])  # 9° from its central meridian
+    assert read(tmp_path, done(session, "boundary_points", layer="远").outputs[0]["path"]).crs.to_epsg() == 4529

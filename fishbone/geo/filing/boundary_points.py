@@ -11,6 +11,7 @@ from fishbone.geo.crs import check_crs, crs_label, is_local, project
 from fishbone.geo.crs_checks import DEFINE_FIRST
 from fishbone.geo.crs_names import datum_name, gauss_kruger, zone_code
 from fishbone.geo.features import Features
+from fishbone.geo.measure import choose_method
 from fishbone.geo.quality.singly import fault_of
 from fishbone.geo.shapes import gather, is_blank, is_invalid
 from fishbone.geo.zone_choice import OpenZone, zone_to_project_to
@@ -32,7 +33,7 @@ def on_survey_plane(features: Features, *, is_filed: bool) -> tuple[Features, st
             raise FishBoneError("missing_crs", f"「{features.name}」没有国家坐标系，定不出带号。{DEFINE_FIRST}")
         if crs is None:
             warn("missing_crs", f"「{features.name}」没有坐标系，坐标按米计。")
-    elif is_filed or not gauss_kruger(crs):
+    elif is_filed or not gauss_kruger(crs) or choose_method(features, "area") != "plane":
         features, note = _in_zone(features)
     shapes = shapely.transform(features.shapes, lambda points: points.round(DECIMALS))
     if (invalid := is_invalid(shapes)).any():
@@ -47,9 +48,10 @@ def on_survey_plane(features: Features, *, is_filed: bool) -> tuple[Features, st
 def _in_zone(features: Features) -> tuple[Features, str]:
     assert features.crs is not None
     datum, plane = datum_name(features.crs), gauss_kruger(features.crs)
-    if datum in CHINESE_DATUMS and prefix_of(features.crs):
+    is_true = choose_method(features, "area") == "plane"
+    if is_true and datum in CHINESE_DATUMS and prefix_of(features.crs):
         return features, ""
-    if plane and plane[1] == 500_000 and zone_code(datum, 3, plane[0], True):
+    if is_true and plane and plane[1] == 500_000 and zone_code(datum, 3, plane[0], True):
         zone = int(plane[0] // 3)  # every meridian of a 6° zone is also that of a 3° zone
         shapes = shapely.transform(features.shapes, lambda points: points + np.array([zone * 1e6, 0]))
         return replace(features, shapes=shapes, crs=zone_crs(datum, zone)), f"东坐标已加上带号 {zone}。"

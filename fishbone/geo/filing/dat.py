@@ -85,6 +85,7 @@ def _readings(text: str) -> dict[str, Point]:
     both = {"A": _point(name, second, third, fourth, fifth), moved: _point(name, fifth, second, third, fourth)}
     readings = {layout: point for layout, point in both.items() if point}
     for is_odd in (
+        lambda point: _has_decimals(point.code) and not point.is_small,
         lambda point: abs(parse_number(point.height) or 0) >= _ABOVE_ANY_HEIGHT,
         lambda point: point.is_small,
     ):
