@@ -17,7 +17,9 @@ ASSETS = ("fishbone/agent/prompt.md", "fishbone/maps/static/offline.js", "arcpy_
 def check(requirement: str, folder: Path) -> None:
     subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
     programs = folder / "env" / "bin"
-    subprocess.run([programs / "pip", "install", "-q", "--only-binary", ":all:", requirement], check=True)
+    subprocess.run(
+        [programs / "pip", "install", "-q", "--no-compile", "--only-binary", ":all:", requirement], check=True
+    )
     (packages,) = folder.glob("env/lib/*/site-packages")
     assert all((packages / asset).is_file() for asset in ASSETS)
 
