@@ -4,11 +4,11 @@ import io
 
 import pandas as pd
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Border, Font, NamedStyle, Side
 from openpyxl.worksheet.pagebreak import Break
 from openpyxl.worksheet.worksheet import Worksheet
 
+from fishbone.data.tables.report import write_cell
 from fishbone.errors import FishBoneError
 from fishbone.geo.cells import round_half_up
 
@@ -72,10 +72,7 @@ def _add_styles(book: Workbook) -> None:
 def _row(sheet: Worksheet, row: int, values: list[object], style: str = "") -> None:
     sheet.row_dimensions[row].height = 18
     for column, value in enumerate(values):
-        cell = sheet.cell(row, column + 1, ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value)
-        cell.style = style or _COLUMNS[column][0]
-        if isinstance(value, str):
-            cell.data_type = "s"  # never a formula
+        write_cell(sheet, row, column + 1, value).style = style or _COLUMNS[column][0]
 
 
 def _band(sheet: Worksheet, row: int, text: str, style: str, height: int) -> None:

@@ -282,3 +282,8 @@ def parse_crs(value: str | int) -> CRS:
         "bad_argument",
         f"「{excerpt(text)}」{problem}。请写 EPSG 代码（如 4490、4527），或写明基准和带号（如 CGCS2000 3度带 39带）。",
     )
+
+
+def datums_agree(one: str, other: str) -> bool:
+    """By name. WGS 84 is taken as CGCS2000."""
+    return one == other or {one, other} == {"WGS84", "CGCS2000"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 
 from fishbone.data.changes import Change, Edit, Rename, Undo
 from fishbone.data.changes.base import Creation
@@ -15,37 +16,32 @@ from fishbone.maps.document import MapDocument, MapLayer
 def after(workspace: Workspace, change: Change) -> None:
     """The write is done whatever happens here; a layer that is left behind says that its data has moved."""
     with suppress(FishBoneError, OSError):
-        if _follow(store.load(workspace), change):
+        stored = store.load(workspace)
+        _follow(followed := deepcopy(stored), change)
+        if followed != stored:  # most writes leave the map alone, and need not lock or save it
             with store.editing(workspace) as document:
                 _follow(document, change)
 
 
-def _follow(document: MapDocument, change: Change) -> bool:
+def _follow(document: MapDocument, change: Change) -> None:
     """Layers go with renamed data. New data does not inherit the selection and filter of what had its name."""
-    if isinstance(change, Edit):
-        return bool([layer for layer in document.layers if _follow_edit(layer, change)])
-    is_changed = False
-    for old, new in _moves(change):
-        for layer in document.layers:
-            if f"{layer.source}/".startswith(f"{old or new}/"):
-                is_changed = True
-                if old:
-                    layer.source = new + layer.source.removeprefix(old)
-                else:
-                    layer.where, layer.selection = "", None
-    return is_changed
+    for layer in document.layers:
+        if isinstance(change, Edit) and layer.source == change.layer.item.ref:
+            _follow_edit(layer, change)
+        for old, new in _moves(change):
+            if old and f"{layer.source}/".startswith(f"{old}/"):
+                layer.source = new + layer.source.removeprefix(old)
+            elif not old and f"{layer.source}/".startswith(f"{new}/"):
+                layer.where, layer.selection = "", None
 
 
-def _follow_edit(layer: MapLayer, edit: Edit) -> bool:
-    if layer.source != edit.layer.item.ref:
-        return False
+def _follow_edit(layer: MapLayer, edit: Edit) -> None:
     if layer.selection and edit.layer.only and layer.selection.count == -edit.added_rows:
         layer.selection.is_spent = True
-        return True
-    renamed = [part for part in (layer.theme, layer.labels) if part and [part.field] == list(edit.removed_fields)]
-    for part in renamed if len(edit.added_fields) == 1 else ():
-        part.field = edit.added_fields[0]
-    return bool(renamed)
+    elif len(edit.added_fields) == 1:
+        for part in (layer.theme, layer.labels):
+            if part and [part.field] == list(edit.removed_fields):
+                part.field = edit.added_fields[0]
 
 
 def _moves(change: Change) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from fishbone.data.items import Item
 from fishbone.data.layer import Layer, open_layer
 from fishbone.data.workspace import Workspace
 from fishbone.errors import FishBoneError
-from fishbone.geo.crs import moved
+from fishbone.geo.crs import is_local, moved
 from fishbone.geo.features import Features
 from fishbone.maps import mercator, store
 from fishbone.maps.document import Extent, MapDocument, MapLayer, View
@@ -73,10 +73,10 @@ def pan_to(document: MapDocument, x: float, y: float) -> None:
             store.look_at(document, mercator.in_degrees((x - across, y - down, x + across, y + down)))
 
 
-def add(workspace: Workspace, item: Item, geometry: str, name: str | None = None, *, zoom: bool = False) -> MapLayer:
-    """Put data on the map. The view moves only if asked to, or if the data would not be noticed in it."""
+def add(workspace: Workspace, item: Item, geometry: str, name: str | None = None) -> MapLayer:
+    """Put data on the map. The view moves only if the data would not be noticed in it."""
     layer = store.show(workspace, item, geometry, name)
-    reveal(workspace, [layer], always=zoom)
+    reveal(workspace, [layer], always=False)
     return layer
 
 
@@ -115,7 +115,7 @@ def at_scale(view: View, scale: float) -> Extent:
 
 def as_seen(shape: shapely.Geometry, crs: CRS | None) -> tuple[shapely.Geometry, CRS]:
     """A shape in the map's degrees, moved into `crs` so that it lies on that system's layers as it did on screen."""
-    crs = crs if crs is not None and (crs.is_geographic or crs.is_projected) else CRS.from_epsg(4490)
+    crs = crs if crs is not None and not is_local(crs) else CRS.from_epsg(4490)
     flat = shapely.segmentize(moved(np.array([shape]), mercator.from_lonlat), 2000)  # what looks straight stays so
     placed = moved(flat, mercator.Placement(crs, "", (0, 0), 1).from_plane)
     return (placed[0], crs) if np.isfinite(shapely.get_coordinates(placed)).all() else as_seen(shape, None)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.resources import files
 from threading import Thread
 from typing import Annotated, Literal
@@ -59,13 +59,15 @@ def add(app: FastAPI, office: Office) -> None:
         name: str = "",
     ) -> Response:
         def draw() -> bytes:
-            return office.read(map_reading.picture, subject(request, name, part), _box(bounds), width, height, ratio)
+            return office.read(
+                map_reading.picture, subject(request, name, part), _box(bounds.split(",")), width, height, ratio
+            )
 
         return _reply(draw, "image/png")
 
     @app.get("/fb/labels")
     def labels(name: str, bounds: str, width: _Pixels) -> Response:
-        return _reply(lambda: office.read(map_reading.labels, name, _box(bounds), width))
+        return _reply(lambda: office.read(map_reading.labels, name, _box(bounds.split(",")), width))
 
     @app.post("/fb/identify")
     def identify(names: Annotated[list[str], Body()], x: _Number, y: _Number, pixel: _Number) -> Response:
@@ -89,9 +91,7 @@ def add(app: FastAPI, office: Office) -> None:
         workspace: Annotated[str, Body()],
     ) -> Response:
         def keep() -> str:
-            office.keep_view(
-                workspace, View(_box(",".join(map(str, extent))), (max(pixels[0], 1), max(pixels[1], 1)), move)
-            )
+            office.keep_view(workspace, View(_box(extent), (max(pixels[0], 1), max(pixels[1], 1)), move))
             return "null"
 
         return _reply(keep)
@@ -105,9 +105,9 @@ def add(app: FastAPI, office: Office) -> None:
         return Response(content, headers={"Cache-Control": "max-age=86400"}, media_type=basemaps.media_type(content))
 
 
-def _box(text: str) -> Extent:
+def _box(sides: Iterable[str | float]) -> Extent:
     try:
-        west, south, east, north = map(float, text.split(","))
+        west, south, east, north = map(float, sides)
         if west < east and south < north and math.isfinite(east - west + north - south):
             return west, south, east, north
     except ValueError:

@@ -39,7 +39,6 @@ def report(sheets: Sequence[Sheet]) -> bytes:
 
 
 def _fill(page: Any, sheet: Sheet) -> None:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
     from openpyxl.styles import Alignment, Border, Font, Side
     from openpyxl.utils import get_column_letter
 
@@ -48,9 +47,7 @@ def _fill(page: Any, sheet: Sheet) -> None:
     width = len(sheet.columns)
 
     def put(row: int, column: int, value: object, font: Font, side: str = "", down: int = 1, across: int = 1) -> Any:
-        cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value)
-        if isinstance(value, str):
-            cell.data_type = "s"  # never a formula
+        cell = write_cell(page, row, column, value)
         cell.font, cell.alignment = font, aligned[side or ("left" if isinstance(value, str) else "right")]
         if across < width:
             cell.border = ruled
@@ -91,3 +88,13 @@ def _width(cells: Sequence[object]) -> int:
     """In half-width characters. A number that does not fit would show as ###."""
     texts = (f"{cell:,.4f}" if isinstance(cell, float) else str(cell) for cell in cells)
     return min(max(10, *(len(text.encode("gbk", "replace")) for text in texts)), 40) + 2
+
+
+def write_cell(page: Any, row: int, column: int, value: object) -> Any:
+    """Text stays text, and never becomes a formula."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        cell.data_type = "s"
+    return cell

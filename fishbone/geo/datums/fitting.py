@@ -7,7 +7,7 @@ from pyproj import CRS, Transformer
 
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.crs_checks import contradiction
-from fishbone.geo.crs_names import DATUMS, crs_label, datum_name, gauss_crs, gauss_kruger
+from fishbone.geo.crs_names import DATUMS, crs_label, datum_name, datums_agree, gauss_crs, gauss_kruger
 from fishbone.geo.datums.common_points import CommonPoints, Side
 from fishbone.geo.transforms import is_local, own_lonlat, transformer
 from fishbone.geo.zones import extent_of, meridian_of, readings
@@ -54,7 +54,7 @@ def fit(points: CommonPoints, model: str, source: CRS | None = None, target: CRS
     wanted = [name if crs and (name := datum_name(crs)) in DATUMS else "" for crs in (source, target)]
     datums = [want or side.datum for want, side in zip(wanted, (points.source, points.target), strict=True)]
     for side, datum in zip((points.source, points.target), datums, strict=True):
-        if side.datum and {side.datum, datum} not in ({datum}, {"WGS84", "CGCS2000"}):
+        if side.datum and not datums_agree(side.datum, datum):
             raise FishBoneError(
                 "bad_argument", f"从列名看「{side.columns[0]}」是{side.datum}的坐标，而这里要的是{datum}。请核对。"
             )

@@ -9,7 +9,7 @@ from pyproj import CRS
 from fishbone.errors import FishBoneError, listing, warn
 from fishbone.geo.crs import is_local, moved_to, own_lonlat, project
 from fishbone.geo.crs_checks import DEFINE_FIRST, contradiction, ranges
-from fishbone.geo.crs_names import DATUMS, crs_label, datum_name, gauss_crs, gauss_kruger, same_datum
+from fishbone.geo.crs_names import DATUMS, crs_label, datum_name, datums_agree, gauss_crs, gauss_kruger, same_datum
 from fishbone.geo.datums.fitting import from_geocentric, to_geocentric
 from fishbone.geo.features import Features
 from fishbone.geo.transforms import place_of
@@ -38,7 +38,7 @@ def transform(features: Features, parameters: Parameters, crs: CRS | OpenZone | 
 def _check_datums(parameters: Parameters, source: CRS | None, target: CRS | OpenZone | None) -> None:
     for role, fitted, crs in (("原", parameters.source, source), ("目标", parameters.target, target)):
         datum = datum_name(crs) if isinstance(crs, CRS) else crs.datum if crs else ""
-        if fitted and datum in DATUMS and {fitted, datum} not in ({datum}, {"WGS84", "CGCS2000"}):
+        if fitted and datum in DATUMS and not datums_agree(fitted, datum):
             raise FishBoneError(
                 "unsafe_datum", f"这组参数的{role}基准是{fitted}，而这里是{datum}。请核对转换的方向，按需要重新求参数。"
             )

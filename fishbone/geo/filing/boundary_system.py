@@ -7,9 +7,7 @@ from pyproj import CRS
 from fishbone.errors import FishBoneError, excerpt, warn
 from fishbone.geo.crs_names import crs_label, datum_name, gauss_kruger, split_datum
 from fishbone.geo.filing.boundary_text import Corner, Document, fault
-from fishbone.geo.zones import CHINESE_DATUMS, Reading, meridian_of, readings, width_of, zone_crs
-
-_ZONES = (*range(13, 24), *range(25, 46))
+from fishbone.geo.zones import CHINESE_DATUMS, ZONES, Reading, meridian_of, readings, width_of, zone_crs
 
 
 def locate(document: Document, given: CRS | None) -> tuple[CRS | None, float]:
@@ -83,7 +81,7 @@ def _zone(document: Document, prefix: int) -> int:
                 f"{prefix}带（中央经线 {meridian_of(prefix)}°），请向出具文件的单位核实。",
             )
         return prefix
-    if zone and (zone not in _ZONES or width not in (0, width_of(zone))):
+    if zone and (zone not in ZONES[width_of(zone)] or width not in (0, width_of(zone))):
         raise FishBoneError(
             "suspect_crs",
             f"「{document.name}」写的是 {said}，我国没有这样的带（3度带是 25 至 45，6度带是 13 至 23），"

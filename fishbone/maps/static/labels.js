@@ -25,7 +25,7 @@ class LabelSheet {
     Object.assign(canvas.style, { width: `${size.x}px`, height: `${size.y}px` });
     const context = canvas.getContext("2d");
     const corner = L.CRS.EPSG3857.project(map.containerPointToLatLng([0, 0]));
-    const pixel = (2 * Math.PI * 6378137) / L.CRS.EPSG3857.scale(map.getZoom());
+    const pixel = pixelSize(map);
     const isInside = ([x, y]) => x >= 0 && y >= 0 && x <= size.x && y <= size.y;
     this.placed = [];
     for (const set of this.sets) {

@@ -9,6 +9,9 @@ function make(name, properties = {}, ...children) {
 
 const asBounds = ([west, south, east, north]) => L.latLngBounds([south, west], [north, east]);
 
+// Metres of the map's plane in one pixel.
+const pixelSize = (map) => (2 * Math.PI * 6378137) / L.CRS.EPSG3857.scale(map.getZoom());
+
 function prepare(map) {
   map.setMaxZoom(23).setMinZoom(2);
   // Leaflet rounds vertices to whole pixels, which makes straight streets wobble.

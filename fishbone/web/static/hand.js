@@ -83,7 +83,7 @@ class Hand {
     const isClick = this.pixelsFromLast(first) < 4;
     const bounds = onPlane(L.latLngBounds(isClick ? [first] : this.points));
     const mode = shiftKey ? (isClick ? "switch" : "add") : "new";
-    if (this.target.value) tell({ act: "pick", name: this.target.value, bounds, pixel: isClick ? this.pixel : 0, mode });
+    if (this.target.value) tell({ act: "pick", name: this.target.value, bounds, pixel: isClick ? pixelSize(this.map) : 0, mode });
     this.points = [];
     this.draw();
   }
@@ -125,15 +125,10 @@ class Hand {
     return last ? this.map.project(last).distanceTo(this.map.project(place)) : Infinity;
   }
 
-  // Metres of the map's plane in one pixel.
-  get pixel() {
-    return (2 * Math.PI * 6378137) / L.CRS.EPSG3857.scale(this.map.getZoom());
-  }
-
   // A click shows the topmost feature there or, on open ground, the address. It never changes the selection unasked.
   async identify(place) {
     const { scene, shown, isAlone } = this.state();
-    const where = { ...L.CRS.EPSG3857.project(place), pixel: this.pixel };
+    const where = { ...L.CRS.EPSG3857.project(place), pixel: pixelSize(this.map) };
     const asked = (this.asked = { ...where, names: shown.map(({ name }) => name).reverse() });
     const found = await requestJson("identify", {}, asked).catch((error) => ({ title: "无法读取", pairs: [["原因", error.message]] }));
     if (asked !== this.asked || this.mode || (!found && isAlone)) return;

@@ -29,7 +29,7 @@ function toolbar(map, hand) {
   function read({ latlng = map.getCenter() }) {
     const latitude = (map.getCenter().lat * Math.PI) / 180;
     const ground = Math.cos(latitude) / Math.sqrt(1 - 0.00669438 * Math.sin(latitude) ** 2);
-    const scale = Math.round((((2 * Math.PI * 6378137 * ground) / L.CRS.EPSG3857.scale(map.getZoom())) * 96) / 0.0254);
+    const scale = Math.round((pixelSize(map) * ground * 96) / 0.0254);
     readout.textContent = `经度 ${latlng.lng.toFixed(6)}°  纬度 ${latlng.lat.toFixed(6)}°  1:${scale.toLocaleString("en")}`;
   }
   map.on("mousemove moveend", read);
