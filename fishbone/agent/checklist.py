@@ -22,6 +22,7 @@ STATE_LABELS = {
 @dataclass(eq=False)
 class Task:
     text: str
+    sequel: str = ""  # what the message goes on to say after it
     state: State = "waiting"
     message: str = ""
     can_resume: bool = False  # once the question that it waits on is answered
@@ -42,8 +43,8 @@ class Task:
 
 
 class Checklist:
-    def __init__(self, texts: list[str]) -> None:
-        self.tasks = [Task(text) for text in texts]
+    def __init__(self, tasks: list[Task]) -> None:
+        self.tasks = tasks
 
     def events(self) -> list[Event]:
         """The list as it stands. One task needs none."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from fishbone.agent import choosing, claims, functions, repair
 from fishbone.agent.conversation import Call, Message, Step
-from fishbone.agent.ledger import effect_of, tool_of
+from fishbone.agent.ledger import alters, tool_of
 from fishbone.agent.models.wire import Garbled, RawCall, Text
 from fishbone.agent.quoting import compact, tokens
 from fishbone.agent.reply import Reply
@@ -143,7 +143,7 @@ class Free:
                 call.tool, call.args = tool.name, repair.arguments(tool, call.args, self._work.text)
                 self._offer([tool])
             has_failed = any(not entry.ok for entry in self._ledger.entries if entry.round == number)
-            if has_failed and tool and effect_of(tool, call.args) in ("edit", "delete"):
+            if has_failed and tool and alters(tool, call.args):
                 continue  # it may rest on the step that failed, such as a backup
             if tool and self._work.is_unasked(tool, call.args):
                 call.result, self._work.has_refused = _UNASKED, True

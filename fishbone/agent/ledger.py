@@ -7,6 +7,7 @@ from typing import Any
 from fishbone.agent.conversation import Call
 from fishbone.errors import FishBoneError
 from fishbone.toolkit import Tool
+from fishbone.toolkit.declare import ALTERING
 from fishbone.toolkit.values import plain
 from fishbone.tools import find_tool
 from fishbone.tools.gp import catalogue as toolbox
@@ -33,6 +34,10 @@ def effect_of(tool: Tool, args: Mapping[str, Any]) -> str:
     return tool.effect
 
 
+def alters(tool: Tool, args: Mapping[str, Any]) -> bool:
+    return effect_of(tool, args) in ALTERING
+
+
 @dataclass
 class Entry:
     """A call that the session answered."""
@@ -44,6 +49,7 @@ class Entry:
     def __post_init__(self) -> None:
         self.tool = tool_of(self.call.tool)
         self.effect = effect_of(self.tool, self.call.args) if self.tool else None
+        self.alters = self.effect in ALTERING
         self.ok = bool(self.result["ok"])
         self.is_partial = any(warning["code"] == "partial" for warning in self.result.get("warnings", ()))
         has_written = self.result.get("step") is not None or self.result.get("outputs")

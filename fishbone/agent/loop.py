@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Iterator
 from functools import cache
+from itertools import islice
 
 from fishbone.agent import choosing, figures, guided, models, sentence
+from fishbone.agent.checklist import Task
 from fishbone.agent.conversation import Step
 from fishbone.agent.free import Free
 from fishbone.agent.planning import WHAT_OF, Planner
@@ -40,9 +42,9 @@ def events(work: Work) -> Iterator[Event]:
 
 
 def _answer(work: Work) -> Generator[Event, None, Event]:
-    texts = _tasks(work)
+    planned = _tasks(work)
     work.turn = work.conversation.begin(work.text)
-    yield from work.plan(texts)
+    yield from work.plan(planned)
     first_reply = None
     if work.profile.is_small:
         try:
@@ -78,40 +80,40 @@ def _guided(work: Work) -> Generator[Event, None, Event]:
     last = {"type": "done", "ok": all(task.state == "done" for task in tasks), "text": report, "unvouched": []}
     if len(tasks) == 1 and tasks[0].state == "failed" and not work.ledger.entries:
         whole = [one for one in _suggestions(work) if not one["missing"] and not one["unused"]]
-        last["suggestions"] = [one for one in whole if TOOLS[one["tool"]].effect not in ("edit", "delete")]
+        last["suggestions"] = [one for one in whole if not TOOLS[one["tool"]].alters]
     return last
 
 
-def _tasks(work: Work) -> list[str]:
+def _tasks(work: Work) -> list[Task]:
     if not work.text:
         raise FishBoneError("bad_argument", "还没有写要做什么。请输入一句话，如：给道路做500米缓冲区。")
     if len(work.text) > MAX_SENTENCE:
         raise FishBoneError(
             "too_large", f"这段话超过了 {MAX_SENTENCE} 个字。请缩短它；大段的数据请存成文件放进工作空间。"
         )
-    texts = _planned(work) if work.profile.is_small else sentence.tasks(work.text)
-    if len(texts) > MAX_TASKS:
-        raise FishBoneError("too_large", f"这段话里至少有 {len(texts)} 件事，一次最多 {MAX_TASKS} 件。请分几次说。")
-    if len(texts) == 1 and work.last_turn.pending and _is_an_answer(work, work.last_turn.pending[0]):
+    tasks = [Task(text) for text in sentence.tasks(work.text)]
+    if work.profile.is_small and len(tasks) <= MAX_TASKS:
+        tasks = list(islice(_planned(work), MAX_TASKS + 1))
+    if len(tasks) > MAX_TASKS:
+        raise FishBoneError("too_large", f"这段话里至少有 {len(tasks)} 件事，一次最多 {MAX_TASKS} 件。请分几次说。")
+    if len(tasks) == 1 and work.last_turn.pending and _is_an_answer(work, work.last_turn.pending[0]):
         asked, *rest = work.last_turn.pending
-        return [f"{asked}，{work.text}", *rest]
-    return texts
+        return [Task(text) for text in (f"{asked}，{work.text}", *rest)]
+    return tasks
 
 
-def _planned(work: Work) -> list[str]:
+def _planned(work: Work) -> Iterator[Task]:
     """A model that plans for itself needs none of this."""
     planner, text = Planner(cache(work.read), choosing.rank, cache(work.suggest)), work.text
     calls = len(work.last_turn.calls)
-    has_altered = any(entry.effect in ("edit", "delete") for entry in work.before[-calls:])
+    has_altered = any(entry.alters for entry in work.before[-calls:])
     if calls > 1 and WHAT_OF.search(text) and not has_altered:  # the last call is not all of the last request
         earlier = [turn.sentence for turn in work.conversation.turns[: -1 - _RETOLD : -1]]
         work.hear(earlier)
         text = planner.retold(text, earlier)
-    done, waiting = list[str](), sentence.tasks(text)
-    while waiting and len(done) + len(waiting) <= MAX_TASKS:
+    for task in planner.tasks(text):
         models.check_not_stopped(work.stop)
-        done += planner.tasks(waiting.pop(0))
-    return done + waiting
+        yield task
 
 
 def _is_an_answer(work: Work, asked: str) -> bool:

@@ -1,14 +1,15 @@
-"""Finds the tasks that wording alone does not show, by seeing whether one call could do them all."""
+"""A message's tasks, including those that wording alone does not show: it sees whether one call could do them all."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from fishbone.agent.checklist import Task
 from fishbone.agent.sentence import Draft, Mention, Sentence, draft
 from fishbone.agent.sentence.mentions import Data
 from fishbone.agent.sentence.questions import READERS
-from fishbone.agent.sentence.splitting import Clause, one_call_each, orders
+from fishbone.agent.sentence.splitting import Clause, one_call_each, orders, stretches
 from fishbone.toolkit import LayerName, Tool
 from fishbone.tools.catalogue import TOOLS
 
@@ -30,11 +31,13 @@ class Planner:
     rank: Callable[[Sentence], list[tuple[Tool, float]]]
     suggest: Callable[[str], list[tuple[Tool, Draft]]]
 
-    def tasks(self, text: str) -> list[str]:
-        parts = self._by_verb(text)
-        parts = [task for part in parts for task in one_call_each(part)] if len(parts) > 1 else parts
-        parts = [task for part in parts for task in self._by_name(part)]
-        return [task for part in parts for task in self._with_points(part)]
+    def tasks(self, message: str) -> Iterator[Task]:
+        """One at a time, since each costs some drafts."""
+        rest = message
+        for stretch in (part for whole in stretches(message) for part in self._by_verb(whole)):
+            rest = rest.partition(stretch)[2]
+            texts = [text for part in one_call_each(stretch) for text in self._by_name(part)]
+            yield from (Task(text, sequel=rest) for part in texts for text in self._with_points(part))
 
     def retold(self, text: str, earlier: Sequence[str]) -> str:
         """滨河区呢 as the request that it follows, with that one name changed. `earlier` has the latest first."""
@@ -138,7 +141,7 @@ class Planner:
 def _is_bound(first: tuple[Clause, Tool], second: tuple[Clause, Tool]) -> bool:
     """With no 然后 between them, what follows a change may be its condition. Nor is a question's tail a change."""
     picks_rows = first[1].effect == "delete" or first[1].name in ("calculate_field", "undo")
-    is_afterthought = first[1].name in READERS and second[1].effect in ("edit", "delete")
+    is_afterthought = first[1].name in READERS and second[1].alters
     return not second[0].is_announced and (picks_rows or is_afterthought or second[1].name == "undo")
 
 

@@ -16,12 +16,12 @@ from fishbone.agent.quoting import compact, tokens
 from fishbone.agent.workspace_view import WorkspaceView
 from fishbone.result import Event
 from fishbone.toolkit import Tool
+from fishbone.toolkit.declare import ALTERING
 
 MAX_CALLS = 100
 TOO_MANY = "步骤太多，已经停下，要求可能还没有做完。请把剩下的事分开来说。"
 UNASKED = "模型想修改或删除数据，但你的话里看不出这个意思，所以没有执行。确实要改，请明说要改什么。"
 _REMEMBERED_CALLS = 6
-_ALTERING = ("edit", "delete")
 _DELETING = re.compile("(?i)删|清空|去[掉除重]|移除|delete|truncate")
 _A_SIGN = 0.01  # the chance, judged from the words alone, that a change is wanted
 
@@ -38,7 +38,7 @@ class Work:
         self.session, self.conversation, self.profile, self.stop = session, conversation, profile, stop
         self.ledger = Ledger(self.text)
         self.turn = Turn(self.text)
-        self.checklist = Checklist([self.text])
+        self.checklist = Checklist([Task(self.text)])
         self.last_turn = conversation.turns[-1] if conversation.turns else Turn("")
         self._last_turn_is_done = any(call.result and call.result.get("step") for call in self.last_turn.calls)
         earlier = [call for turn in conversation.turns for call in turn.calls]
@@ -73,9 +73,9 @@ class Work:
         if new := [text for text in texts if text not in self._heard]:
             self._heard, self._overview = " ".join([self._heard, *new]), None
 
-    def plan(self, texts: list[str]) -> list[Event]:
-        self.checklist = Checklist(texts)
-        self.hear(texts)
+    def plan(self, tasks: list[Task]) -> list[Event]:
+        self.checklist = Checklist(tasks)
+        self.hear([task.text for task in tasks])
         return self.checklist.events()
 
     def view(self) -> WorkspaceView:
@@ -102,12 +102,12 @@ class Work:
 
     def is_unasked(self, tool: Tool, args: Mapping[str, Any]) -> bool:
         """Whether the tool would alter data though the person's words point to no such thing, as a cell's words may."""
-        if (effect := effect_of(tool, args)) not in _ALTERING:
+        if (effect := effect_of(tool, args)) not in ALTERING:
             return False
         said = [task.text for task in self.checklist.tasks] + [self.last_turn.sentence] * (not self._last_turn_is_done)
         if tool.effect != effect and any(map(_DELETING.search, said)):  # the words chose the batch or the toolbox
             return False
-        effects = ("delete",) if effect == "delete" else _ALTERING
+        effects = ("delete",) if effect == "delete" else ALTERING
         rankings = (choosing.rank(self.read(text), self.recent_tools()) for text in said if text)
         return all(sum(chance for one, chance in ranked if one.effect in effects) < _A_SIGN for ranked in rankings)
 

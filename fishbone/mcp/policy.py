@@ -21,7 +21,7 @@ def check_on() -> None:
 
 
 def is_privileged(tool: Tool) -> bool:
-    return tool.effect in ("edit", "delete") or tool.name in _ARRANGING_THE_MAP
+    return tool.alters or tool.name in _ARRANGING_THE_MAP
 
 
 def offered() -> list[Tool]:

@@ -210,4 +210,4 @@ class Call:
 
 def _will_write(tool: Tool, parsed: Mapping[str, Any]) -> bool:
     outputs = [(param.name, param.kind.suffix) for param in tool.params if isinstance(param.kind, Output)]
-    return tool.effect in ("edit", "delete") or any(suffix or parsed.get(name) for name, suffix in outputs)
+    return tool.alters or any(suffix or parsed.get(name) for name, suffix in outputs)

@@ -12,6 +12,7 @@ from fishbone.toolkit.scope import Scope
 from fishbone.toolkit.values import Kind, plain
 
 Effect = Literal["read", "map", "create", "edit", "delete"]
+ALTERING = ("edit", "delete")  # the effects that change data which is there already
 
 # Other words for a parameter: arcpy's, and what models tend to say. They are accepted and never shown.
 _OTHER_NAMES = {
@@ -64,6 +65,10 @@ class Tool:
     example: tuple[str, dict[str, Any]]  # a sentence about the demo town, and the arguments that it means
     body: Callable[..., Outcome]
     headings: Mapping[str, str]  # the Chinese headings of its rows, if their keys are not the user's field names
+
+    @property
+    def alters(self) -> bool:
+        return self.effect in ALTERING
 
     def schema(self) -> dict[str, Any]:
         """JSON Schema of the arguments."""

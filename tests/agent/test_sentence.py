@@ -321,7 +321,7 @@ PLANS = """
 def test_a_task_is_split_only_where_one_call_cannot_do_it(session, row):
     overview = session.overview(row[0])
     planner = Planner(lambda text: read(text, overview), choosing.rank, lambda text: suggest(text, overview))
-    assert planner.tasks(row[0]) == row[1:]
+    assert [task.text for task in planner.tasks(row[0])] == row[1:]
 
 
 def test_a_draft_as_shown_fits_the_schema_that_the_model_is_held_to(session):

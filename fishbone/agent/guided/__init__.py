@@ -27,14 +27,14 @@ def answer(work: Work) -> Generator[Event, None, str]:
 
 def _take(work: Work, task: Task) -> Iterator[Event]:
     run = TaskRun(work, task)
+    if run.alters and (second_thought := _SECOND_THOUGHT.search(task.sequel)):
+        task.end("failed", f"你后面又说「{second_thought[0]}」，为免做错，这一项没有执行。请把要改的单独说一遍。")
+        return
     earlier = enumerate(work.checklist.tasks[: work.checklist.tasks.index(task)], 1)
     needed = {number: one for number, one in earlier if one.state != "done" and run.rests_on(one)}
     if blocking := {number: one for number, one in needed.items() if one.state != "unsure" or run.alters}:
         task.end("skipped", f"要等第 {listing(map(str, blocking))} 项完成才能做，所以没有执行。")
         task.can_resume = all(one.can_resume for one in blocking.values())
-        return
-    if run.alters and (second_thought := _SECOND_THOUGHT.search(work.text.partition(task.text)[2])):
-        task.end("failed", f"你后面又说「{second_thought[0]}」，为免做错，这一项没有执行。请把要改的单独说一遍。")
         return
     task.end("running", "")
     yield from work.checklist.events()

@@ -12,6 +12,7 @@ from fishbone.agent.sentence.columns import name_field
 from fishbone.agent.sentence.mentions import Data
 from fishbone.agent.sentence.numbers import COUNTERS
 from fishbone.agent.sentence.questions import HOW_MANY
+from fishbone.data.filegdb import clean_name
 from fishbone.toolkit import LayerName, Tool
 from fishbone.tools.catalogue import TOOLS
 
@@ -132,8 +133,7 @@ def _about(sentence: Sentence, layer: str) -> Sentence:
 
 
 def _free_name(layer: str, suffix: str, sentence: Sentence) -> str:
-    stem = f"{layer.rpartition('/')[2].partition('.')[0]}_{suffix}"
-    stem = "T" * stem[0].isdecimal() + stem  # a class's name cannot begin with a digit
+    stem = clean_name(f"{layer.rpartition('/')[2].partition('.')[0]}_{suffix}", "class")
     taken = {data.title for data in sentence.workspace}
     return next(
         name for number in range(1, len(taken) + 2) if (name := f"{stem}{number if number > 1 else ''}") not in taken

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fishbone.agent.guided.briefing import as_text, items
-from fishbone.agent.ledger import effect_of
+from fishbone.agent.ledger import alters, effect_of
 from fishbone.agent.quoting import compact
 from fishbone.agent.sentence import Draft, Sentence
 from fishbone.agent.sentence.deeds import WONDERING
@@ -63,11 +63,7 @@ def unused(args: Mapping[str, Any], draft: Draft, sentence: Sentence) -> list[st
 
 def disputed(tool: Tool, args: Mapping[str, Any], draft: Draft) -> list[str]:
     """What the model has changed, such as < for >, with no unused word to account for it. Either may be wrong."""
-    if (
-        draft.unused
-        and args.get("where")
-        and (effect_of(tool, args) not in ("edit", "delete") or _narrows(args, draft))
-    ):
+    if draft.unused and args.get("where") and (not alters(tool, args) or _narrows(args, draft)):
         return []
     settled = {"where"} if not draft.unused else set()
     settled |= {name for name in draft.args if draft.is_whole or name in ("where", "expression")}
@@ -84,10 +80,9 @@ def _narrows(args: Mapping[str, Any], draft: Draft) -> bool:
 
 def is_risky(tool: Tool, args: Mapping[str, Any], left: list[str]) -> bool:
     """With words left out, a call may not alter data, nor do what may be the reverse of what was said."""
-    effect = effect_of(tool, args)
-    if effect == "map" or tool.name == "undo":
+    if effect_of(tool, args) == "map" or tool.name == "undo":
         return any(map(_NO_ORDER.match, left))
-    return any(effect in ("edit", "delete") or word.startswith("删") for word in left)
+    return any(alters(tool, args) or word.startswith("删") for word in left)
 
 
 def holds(args: Mapping[str, Any], word: str, sentence: Sentence) -> bool:

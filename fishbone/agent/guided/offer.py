@@ -41,6 +41,6 @@ def is_guess(work: Work, sentence: Sentence, option: Option) -> bool:
     if "expression" in drafted.args or is_row_deletion:  # too various to be familiar, and they spell out what they want
         return False
     # Other clauses dilute the one that asks. But a change to data needs the whole sentence behind it.
-    clauses = [] if tool.effect in ("edit", "delete") else orders(sentence.text)[:_MOST_CLAUSES]
+    clauses = [] if tool.alters else orders(sentence.text)[:_MOST_CLAUSES]
     parts = [work.read(sentence.text[one.start : one.end]) for one in clauses if one.has_verb]
     return all(choosing.is_guess(tool, one, recent) for one in (sentence, *parts))

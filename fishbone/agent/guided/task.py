@@ -13,7 +13,7 @@ from fishbone.agent.conversation import Call, Step, Turn
 from fishbone.agent.free import UNTRUE
 from fishbone.agent.guided import answers, chains, grounding, offer
 from fishbone.agent.guided.briefing import REFUSE, REPLY, Briefing, Option, written
-from fishbone.agent.ledger import Entry, effect_of, tool_of
+from fishbone.agent.ledger import Entry, alters, tool_of
 from fishbone.agent.models.wire import RawCall, Text
 from fishbone.agent.sentence import Draft, Sentence, draft
 from fishbone.agent.work import UNASKED, Work
@@ -55,7 +55,7 @@ class TaskRun:
 
     @property
     def alters(self) -> bool:
-        return any(effect_of(tool, one.args) in ("edit", "delete") for tool, one in self._options)
+        return any(alters(tool, one.args) for tool, one in self._options)
 
     def rests_on(self, earlier: Task) -> bool:
         """Whether this task needs what `earlier` would have made, or changes data that it would have kept safe."""
@@ -70,7 +70,7 @@ class TaskRun:
         unread = draft(tool, replace(self._sentence, it=(), mentions=said))
         is_shared = any(one.name in named for one in theirs)
         lacks_data = any(isinstance(tool.param(name).kind, LayerName | PathName) for name in unread.missing)
-        return lacks_data or (effect_of(tool, unread.args) in ("edit", "delete") and (is_shared or not named))
+        return lacks_data or (alters(tool, unread.args) and (is_shared or not named))
 
     def events(self) -> Iterator[Event]:
         options, sentence = self._options, self._sentence
@@ -132,11 +132,11 @@ class TaskRun:
                 task.end("asking", f"没有弄清「{listing(left)}」该怎么用，为免做错，没有执行。请说明得具体一些。")
                 notes = [f"刚才的调用漏了「{listing(left)}」，没有执行：{written(tool, args)}"]
                 continue
-            if (disputed := grounding.disputed(tool, args, drafted)) and effect_of(tool, args) in ("edit", "delete"):
+            if (disputed := grounding.disputed(tool, args, drafted)) and alters(tool, args):
                 task.end("asking", f"{_DISPUTE.format(listing(disputed))}为免做错，没有执行。请说明得具体一些。")
                 notes = [f"刚才的调用改了草稿的「{listing(disputed)}」，没有执行：{written(tool, args)}"]
                 continue
-            if tool is self._guess and effect_of(tool, args) in ("edit", "delete"):
+            if tool is self._guess and alters(tool, args):
                 task.end("failed", f"这句话像是要「{tool.title}」，但我没有把握，所以没有改动数据。请说得明白一些。")
                 return None
             call = Call(tool.name, args)
@@ -203,7 +203,7 @@ class TaskRun:
             task.end("unsure", f"上面的结果没有回答你问的「{question}」，请核对。")
         elif any(one["code"] == "unused_argument" for entry in done for one in entry.result["warnings"]):
             task.end("unsure", "有参数没有用上，结果可能不是你要的，请核对。")
-        elif any(one.effect in ("edit", "delete") and one.result["data"].get("count") == 0 for one in done):
+        elif any(one.alters and one.result["data"].get("count") == 0 for one in done):
             task.end("unsure", "没有改到任何记录，请核对条件。")
         elif any(entry.is_partial for entry in done):
             task.end("failed", "其中有几项没有成功。")

@@ -19,7 +19,7 @@ def cautions(form: Form) -> Iterator[str]:
     yield from _other_rows(form)
     if form.tests and form.param("where"):
         yield from _beside_a_value(form)
-    if form.tool.effect in ("edit", "delete") and form.tool.name != "undo":
+    if form.tool.alters and form.tool.name != "undo":
         yield from (match[0] for match in re.finditer(_ASKING, form.text))
         yield from _unsure_target(form)
     elif form.tool.name in READERS:

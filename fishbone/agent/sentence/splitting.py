@@ -85,7 +85,11 @@ class Clause(NamedTuple):
 
 
 def tasks(text: str) -> list[str]:
-    """Each task in the person's own words. A clause with nothing to do stays with the task beside it."""
+    return [task for stretch in stretches(text) for task in one_call_each(stretch)]
+
+
+def stretches(text: str) -> list[str]:
+    """The parts of a message, word for word. A clause with nothing to do stays with the task beside it."""
     plain = mended(text)
     found: list[tuple[int, int]] = []
     start, joints = 0, set[str | None]()
@@ -103,9 +107,8 @@ def tasks(text: str) -> list[str]:
             start = joint.end()
             joints.add(joint.lastgroup)
     if len(found) < 2:
-        return one_call_each(text.strip()) if text.strip() else []
-    whole = [_FIRST.sub("", text[start:end].strip(" ,，、:：\r\t")) for start, end in found]
-    return [part for task in whole for part in one_call_each(task)]
+        return [text.strip()] if text.strip() else []
+    return [_FIRST.sub("", text[start:end].strip(" ,，、:：\r\t")) for start, end in found]
 
 
 def orders(task: str) -> list[Clause]:
