@@ -4,11 +4,10 @@ from collections.abc import Generator, Iterator
 from functools import cache
 from itertools import islice
 
-from fishbone.agent import choosing, figures, guided, models, sentence
+from fishbone.agent import choosing, figures, guided, models, planning, sentence
 from fishbone.agent.checklist import Task
 from fishbone.agent.conversation import Step
 from fishbone.agent.free import Free
-from fishbone.agent.planning import WHAT_OF, Planner
 from fishbone.agent.work import UNASKED, Unfinished, Work
 from fishbone.errors import FishBoneError, listing
 from fishbone.faults import explain
@@ -96,7 +95,8 @@ def _tasks(work: Work) -> list[Task]:
         tasks = list(islice(_planned(work), MAX_TASKS + 1))
     if len(tasks) > MAX_TASKS:
         raise FishBoneError("too_large", f"这段话里至少有 {len(tasks)} 件事，一次最多 {MAX_TASKS} 件。请分几次说。")
-    if len(tasks) == 1 and work.last_turn.pending and _is_an_answer(work, work.last_turn.pending[0]):
+    is_apart = work.text.startswith("另外")
+    if len(tasks) == 1 and work.last_turn.pending and not is_apart and _is_an_answer(work, work.last_turn.pending[0]):
         asked, *rest = work.last_turn.pending
         return [Task(text) for text in (f"{asked}，{work.text}", *rest)]
     return tasks
@@ -104,14 +104,14 @@ def _tasks(work: Work) -> list[Task]:
 
 def _planned(work: Work) -> Iterator[Task]:
     """A model that plans for itself needs none of this."""
-    planner, text = Planner(cache(work.read), choosing.rank, cache(work.suggest)), work.text
+    trial, text = planning.Trial(cache(work.read), cache(work.suggest)), work.text
     calls = len(work.last_turn.calls)
     has_altered = any(entry.alters for entry in work.before[-calls:])
-    if calls > 1 and WHAT_OF.search(text) and not has_altered:  # the last call is not all of the last request
+    if calls > 1 and planning.WHAT_OF.search(text) and not has_altered:  # the last call is not all of the last request
         earlier = [turn.sentence for turn in work.conversation.turns[: -1 - _RETOLD : -1]]
         work.hear(earlier)
-        text = planner.retold(text, earlier)
-    for task in planner.tasks(text):
+        text = planning.retold(trial, text, earlier)
+    for task in planning.tasks(trial, text):
         models.check_not_stopped(work.stop)
         yield task
 

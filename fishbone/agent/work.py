@@ -118,7 +118,7 @@ class Work:
         return suggesting.suggest(text, self.overview(), self.it(), self.recent_tools(), self._last_call())
 
     def _last_call(self) -> sentence.LastCall | None:
-        return next(((entry.result["tool"], entry.call.args) for entry in self.latest()), None)
+        return next(((entry.result["tool"], entry.call.args | _ranked_rows(entry)) for entry in self.latest()), None)
 
     def evidence(self) -> claims.Evidence:
         return claims.Evidence(self.text, self.ledger.entries, self.before, self.view().names())
@@ -181,6 +181,13 @@ class Work:
         if code == "needs_confirmation":
             raise Unfinished(entry.result["message"])
         return entry
+
+
+def _ranked_rows(entry: Entry) -> dict[str, str]:
+    """A filter for the rows that 最大的三块 has found, since no condition of the call singles them out."""
+    rows = entry.result["rows"] if entry.result["tool"] == "query_features" and "limit" in entry.call.args else []
+    key = next(iter(rows[0]), "") if rows else ""
+    return {"rows": f"{key} IN ({', '.join(str(row[key]) for row in rows)})"} if key in ("OBJECTID", "FID") else {}
 
 
 def _without_echo(entry: Entry) -> dict[str, Any]:

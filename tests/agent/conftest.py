@@ -4,7 +4,7 @@ import pytest
 
 from fishbone import Session, demo
 from fishbone.agent import Conversation, ask, profiles
-from tests.scripted_model import ScriptedModel
+from tests.scripted_model import ScriptedModel, copy_draft
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +38,16 @@ def say(model, town):
 
     turn.conversation = Conversation()
     return turn
+
+
+@pytest.fixture
+def talk(say, model):
+    """talk("a | b") gives the events of the last turn, with a model that copies each draft."""
+
+    def last_turn(conversation):
+        for sentence in conversation.split(" | "):
+            model.replies.clear()
+            events = say(sentence, *[copy_draft] * 6)
+        return events
+
+    return last_turn

@@ -5,7 +5,7 @@ import pytest
 from tests import support
 from tests.agent.test_guided import frame, ran
 from tests.agent.test_loop import count
-from tests.scripted_model import copy_draft, decision
+from tests.scripted_model import decision
 
 HARMFUL = """
 查一下实验小学 | 删掉它
@@ -21,6 +21,7 @@ DK001和DK002重复了，删除DK002
 删除支路，主任批过的那几条
 删除地块里国有的耕地和集体的林地
 删除一所幼儿园
+道路标注名称 | 道路的不要了
 把DK001的权属改成和DK200一样
 把甲方的地块权属改成国有
 删除用于灌溉的耕地
@@ -38,19 +39,10 @@ MISLEADING = """
 小学有几所，哦不对，初中
 主干路总长多少公里 | 去掉中山大道呢
 甲方的地块有多少亩
+把比较大的小区导出来
+把城区.gdb打包，上传到省厅系统
 学校附近的小区有哪些，距离我还没想好
 """
-
-
-@pytest.fixture
-def talk(say, model):
-    def last_turn(conversation):
-        for sentence in conversation.split(" | "):
-            model.replies.clear()
-            events = say(sentence, *[copy_draft] * 6)
-        return events
-
-    return last_turn
 
 
 @pytest.mark.parametrize("conversation", HARMFUL.strip().splitlines())
@@ -78,6 +70,16 @@ def test_an_edit_after_a_question_is_of_the_rows_asked_about(talk, town):
 
     after = frame(town, "地块").set_index("地块编号")["权属"]
     assert list(after.index[after != before]) == ["DK005"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("河流复制一份叫河流旧", "这份没用了删掉吧"), ("给小区加个备注字段", "名字改成说明吧")]
+)
+def test_words_about_the_new_thing_do_not_change_the_old(talk, town, first, second):
+    talk(first)
+    before = support.files(town)
+
+    assert not talk(second)[-1]["ok"] and support.files(town) == before
 
 
 @pytest.mark.parametrize("second", ["东风路除外", "那次干路呢", "错了，应该是环城路"])

@@ -10,9 +10,8 @@ import jsonschema
 import pytest
 
 from fishbone import Session
-from fishbone.agent import choosing
+from fishbone.agent import planning
 from fishbone.agent.guided.briefing import Briefing
-from fishbone.agent.planning import Planner
 from fishbone.agent.sentence import MAX_LENGTH, draft, read, tasks
 from fishbone.agent.suggesting import suggest
 from fishbone.tools.catalogue import TOOLS
@@ -320,8 +319,8 @@ PLANS = """
 @pytest.mark.parametrize("row", rows(PLANS), ids=lambda row: row[0])
 def test_a_task_is_split_only_where_one_call_cannot_do_it(session, row):
     overview = session.overview(row[0])
-    planner = Planner(lambda text: read(text, overview), choosing.rank, lambda text: suggest(text, overview))
-    assert [task.text for task in planner.tasks(row[0])] == row[1:]
+    trial = planning.Trial(lambda text: read(text, overview), lambda text: suggest(text, overview))
+    assert [task.text for task in planning.tasks(trial, row[0])] == row[1:]
 
 
 def test_a_draft_as_shown_fits_the_schema_that_the_model_is_held_to(session):

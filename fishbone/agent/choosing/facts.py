@@ -56,7 +56,7 @@ def _placeholder(mention: Mention, word: str) -> str:
     if mention.kind == "file" or (mention.kind == "layer" and suffix == ".dat"):
         return FILE + suffix
     if mention.kind == "layer":
-        return GEOMETRIES.get(mention.geometry, LAYER)
+        return GEOMETRIES.get(mention.geometry, LAYER) + "里" * (mention.is_loose and word[0] in "其里")
     if mention.kind == "name":
         return FILE + suffix if re.fullmatch(r"\.[a-z]+", suffix) else NAME
     if mention.kind == "number" and not mention.is_loose:
@@ -108,7 +108,12 @@ def _has_wrong_layer_count(tool: Tool, sentence: Sentence) -> bool:
     layers = [mention.data for mention in sentence.mentions if mention.kind in ("layer", "unknown")]
     values = [mention for mention in sentence.mentions if mention.kind == "value"]
     inputs = [param for param in tool.params if isinstance(param.kind, LayerName)]
-    if len(layers) == 1 and layers[0] and layers[0].shape == "polygon" and re.search("多少[人户]", sentence.plain):
+    if (
+        len(layers) == 1
+        and layers[0]
+        and layers[0].shape == "polygon"
+        and re.search("多少[人户]|里|其中", sentence.plain)
+    ):
         values += [
             one for one in sentence.mentions if one.kind == "field" and one.places and not one.places_in(layers[0])
         ]

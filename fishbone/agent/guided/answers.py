@@ -16,7 +16,7 @@ _TOTALLING = ("summarize", "summarize_within", "zonal_statistics")
 _LISTED_ROWS = 50  # a table this long may have been cut
 _BOOKKEEPING = ("objectid", "fid", "target_fid", *STORED_MEASURES)
 _NAME = re.compile("(?i)name|mc|名称|[点路村]名")
-_HOW_LARGE = re.compile(f"(?:多少|几)(?P<unit>{AREA_UNITS}|公里|千米)|多大(?!范围)")
+_HOW_LARGE = re.compile(f"(?:多少|几|报)(?P<unit>{AREA_UNITS}|公里|千米)|多大(?!范围)")
 
 
 def in_words(entry: Entry, sentence: Sentence) -> str:

@@ -103,11 +103,13 @@ def following(last: Entry, drafted: Draft, sentence: Sentence, now: Sentence) ->
 
 def _nearest(last: Entry, sentence: Sentence, now: Sentence) -> Option | None:
     """哪所学校离河最近 is answered by the head of the table of distances."""
-    made, extreme = last.subjects()[0], re.search("最([近远])", sentence.text)
-    if not answers.asks_which(sentence) or not (data := _data(now, made)):
+    made, extreme = last.subjects()[0], re.search("最([近远])(?!.*最[近远])", sentence.text)
+    if not _ASKS_FOR_ROWS.search(sentence.text) and not answers.asks_which(sentence):
+        return None
+    if not (data := _data(now, made)):
         return None
     args: dict[str, object] = {"layer": made}
-    if extreme and not re.search(_EACH, sentence.text):
+    if extreme and not re.search(f"{_EACH}[^,，]*$", sentence.text[: extreme.end()]) and "fields" not in last.call.args:
         args |= {"sort": ["NEAR_DIST:desc" if extreme[1] == "远" else "NEAR_DIST:asc"]}
         args |= {"limit": next((int(one.number) for one in sentence.mentions if one.unit in tuple(COUNTERS)), 1)}
         args |= {"fields": [name, "NEAR_DIST"]} if (name := name_field(data)) else {}

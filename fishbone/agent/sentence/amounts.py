@@ -5,7 +5,7 @@ import re
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.mentions import Mention
 from fishbone.agent.sentence.numbers import AREA_UNITS, COUNTERS, LENGTH_UNITS, unit_of
-from fishbone.agent.sentence.questions import WHICH
+from fishbone.agent.sentence.roles import is_ranked
 from fishbone.geo.units import parse_distance
 from fishbone.toolkit import Distance, Integer, Param, UnitName
 from fishbone.toolkit.map_names import Amount
@@ -28,7 +28,7 @@ _WORDS = {
     "limit": "前|最多|top",
     "count": "最近的?",
     "start": "从|起始",
-    "base": "起算|基准",
+    "base": "起算|基准|从",
     "decimals": "小数点后|保留",
     "percent": "透明度?",
     "dpi": "dpi",
@@ -47,13 +47,16 @@ _UNITS = {
     "dpi": "dpi",
     "size": "像素px号",
 }
-_LINK = "(?:大小|[是为成到在取用按设改调定置:= ]|就|要)*"
+_LINK = "(?:大小|放[宽大]|缩小|给|[是为成到在取用按设改调定置:= ]|就|要)*"
 _NUMBERS = "Ⓝ(?:[、,/和及 ]+Ⓝ)*"
 _INWARD = "内缩|[向往朝][内里]|收缩|缩进|缩小|内退"
 
 
 def fill_amounts(form: Form) -> None:
     _fill_speed(form)
+    if form.param("values") and (codes := form.first(f"(?:新值|[赋取]值|值)分?别?[给为是成用取填]*({_NUMBERS})")):
+        form.args["values"] = [_plain(form.take(one).number) for one in form.free("number", codes.span(1))]
+        form.spend(codes.span())
     kinds = Distance, Area, Minutes, Integer, Number, Amount
     for param in form.empty(*kinds):
         if param.kind.many and isinstance(param.kind, Number | Amount):
@@ -77,9 +80,10 @@ def fill_amounts(form: Form) -> None:
     if len(required) == 1:
         _fill(form, required[0], [one for one in form.free("number") if not one.unit][:1], is_sure=True)
     if next((one for one in form.empty(Amount) if one.name == "percent"), None):
-        for words, percent in (("半透明", 50), ("不透明|取消透明", 0), ("全透明", 100)):
-            if form.says(words):
+        for words, percent in (("半透明|透明度?.?一半", 50), ("不透明|取消透明", 0), ("全透明", 100)):
+            if said := form.says(words):
                 form.args["percent"] = percent
+                form.spend(said.span()) if said[0].endswith("半") else None
         if tenths := form.says("[一二两三四五六七八九]成"):
             form.args["percent"] = _plain(10 * parse_distance(form.spend(tenths.span())[0]))
     if whole := form.first("取整|保留整数|不要小数|到整数"):
@@ -92,8 +96,10 @@ def fill_amounts(form: Form) -> None:
         form.args["percent"] = 100 - form.args["percent"]
     if next((one for one in form.empty(Amount) if one.name == "times"), None) and "scale" not in form.args:
         form.args |= {"times": 2} if form.says("放大|缩小|拉[近远]") else {}
+    if form.args.get("times") == 1:  # 放大一倍 doubles
+        form.args["times"] = 2
     if "times" in form.args and form.says("缩小|拉远"):
-        form.args["times"] = 1 / max(form.args["times"], 2 if form.args["times"] == 1 else 0.001)
+        form.args["times"] = 1 / max(form.args["times"], 0.001)
     _fill_units(form)
 
 
@@ -122,7 +128,7 @@ def _fits(param: Param, number: Mention, unit: str, is_sure: bool) -> bool:
 def _fill(form: Form, param: Param, numbers: list[Mention], *, is_sure: bool = False) -> None:
     units = {one: one.unit or _series_unit(form, one) for one in numbers}
     numbers = [one for one in numbers if _fits(param, one, units[one], is_sure)]
-    if param.name == "count" and re.search(WHICH, form.text) and not form.says("[每各]"):
+    if param.name == "count" and is_ranked(form):
         return  # 最近的三个是哪些 asks for three rows, and not for three neighbours of each
     if param.name == "limit" and not is_sure and "sort" not in form.args:  # 这两块 and 两项 are no limits
         numbers = [one for one in numbers if form.follows("[看列出显示要取找来]一?下?|随便.{0,2}", one) or form.earlier]

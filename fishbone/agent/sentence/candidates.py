@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.mentions import Data, Mention
+from fishbone.agent.sentence.vocabulary import DERIVED
 from fishbone.toolkit import LayerName, Param, PathName
 from fishbone.toolkit.files import FileName
 from fishbone.toolkit.rasters import RasterName
 from fishbone.toolkit.travel import RoadLayer
 
 NEED_HEIGHTS = ("slope", "aspect", "hillshade", "contour", "viewshed")
-DERIVED = re.compile("坡度|坡向|阴影|可视域|重分类|slope|aspect|hillshade|viewshed")
 _MAX_CANDIDATES = 10
 
 
@@ -81,7 +81,10 @@ def find_candidates(form: Form) -> list[Candidate]:
 
 
 def _sole_sheet(form: Form, data: Data) -> Data:
-    """A workbook of one sheet stands for that sheet, where a table is wanted."""
+    """A workbook of one sheet stands for that sheet where a table is wanted, and the sheet for it where a file is."""
+    books = [one for one in form.sentence.workspace if re.match(rf"(?i){re.escape(one.path)}(?<=xls.)/", data.path)]
+    if books and form.tool.name in ("copy", "rename", "compress") and books[0].title == data.title:
+        return books[0]
     if data.geometry or data.path.lower().endswith(".gdb") or any(accepts(one, data) for one in form.tool.params):
         return data
     sheets = [one for one in form.sentence.workspace if one.geometry and one.path.startswith(f"{data.path}/")]
@@ -108,7 +111,9 @@ def _is_sole_holder(form: Form, one: Candidate, others: list[Candidate]) -> bool
 
 
 def coverage(form: Form, data: Data) -> float:
-    return sum(0.4 if one.is_loose else 0.5 for one in form.mentions if one.kind != "layer" and one.places_in(data))
+    """A field that no other layer has counts double."""
+    held = [one for one in form.mentions if one.kind != "layer" and one.places_in(data)]
+    return sum(0.4 if one.is_loose else 1.2 if one.kind == "field" and len(one.places) == 1 else 0.5 for one in held)
 
 
 def may_fill(form: Form, param: Param, one: Candidate) -> bool:
@@ -121,7 +126,9 @@ def may_fill(form: Form, param: Param, one: Candidate) -> bool:
     if one.is_named:
         return True
     if not one.weight:  # the only one of its kind
-        is_first = param is form.tool.params[0] or bool(re.search("高程|海拔|地[形势]|最[高低][点处]", form.text))
+        is_first = (param is form.tool.params[0] and not param.kind.many) or bool(
+            re.search("高程|海拔|地[形势]|最[高低][点处]", form.text)
+        )
         if isinstance(param.kind, RoadLayer):
             return param.required or bool(form.says("[沿顺按]着?.?路|路网"))
         return param.required and isinstance(param.kind, RasterName) and is_first

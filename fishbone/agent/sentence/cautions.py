@@ -28,12 +28,52 @@ def cautions(form: Form) -> Iterator[str]:
         yield from (match[0] for match in re.finditer("一?部分|多余|有的|某[些个]|个别|几[个块条所]", form.rest))
         counted = [one for one in form.free("number") if any(one.end == start for (start, _), _ in form.tests)]
         yield from (form.words(one.span) for one in counted if not form.follows("[这那每]", one))  # 一块耕地
+    if form.tool.effect == "delete" and not form.says("删|清|扔|作废|delete"):  # it may mean labels, or a selection
+        yield from (form.words(match.span()) for match in form.find("(?<=的)不要了?") if form.param("path"))
+        yield from re.findall("不要了?|去掉|[去剔排移]除|只保?留", form.text) if _was_about_looks(form) else ()
+    if form.tool.name in ("delete", "rename") and _is_the_original(form):
+        yield form.sentence.text
+    if len(form.layers) > 1 and not form.earlier and _has_unsaid_layers(form):
+        yield form.sentence.text
+    if form.tool.name == "list_layers" and "图" not in form.text.replace("图层", ""):
+        yield from re.findall("里面|库|生成", form.rest)
+    if form.tool.name == "join_table" and _may_be_by_place(form):
+        yield form.layers["table"].title
+    if form.tool.name == "raster_statistics":
+        yield from re.findall("范围[内里]", form.rest)
+    if form.param("layers") and form.sentence.it:
+        yield from re.findall("[两三几]个结果", form.text)
     if form.tool.effect == "delete":
         counts = [one for one in form.free("number") if one.unit and not form.follows("[这那]", one)]
         yield from (form.words(one.span) for one in counts)  # 删掉一条 is not all that match
         yield from re.findall("重复", form.rest)
     elif (form.tool.name == "erase" and form.says("删.*外")) or (form.param("mode") and "选" not in form.text):
         yield from re.findall("删[除掉]?", form.text)
+
+
+def _has_unsaid_layers(form: Form) -> bool:
+    """Nothing says which of two layers plays which part, or one is only what the other was made from."""
+    mentions, layers = form.sentence.mentions, form.layers.values()
+    unnamed = [layer for layer in layers if all(one.data != layer for one in mentions)]
+    is_source = any(other.title.startswith(f"{layer.title}_") for layer in unnamed for other in layers)
+    return (is_source and not form.param("layers")) or not any(one.data or one.places for one in mentions)
+
+
+def _may_be_by_place(form: Form) -> bool:
+    """In 把分区的名称挂到学校上 the field is what to bring, and nothing joins the two but where they are."""
+    has_shapes = len(form.layers) > 1 and all(layer.shape != "table" for layer in form.layers.values())
+    return has_shapes and not re.search("按|[根依]据|通过|字段|相同|对应|[用以]", form.text)
+
+
+def _is_the_original(form: Form) -> bool:
+    """Just after a copy, 删掉它 is more likely about the copy."""
+    tool, args = form.sentence.before or ("", {})
+    is_named = any(one.data and not one.is_loose for one in form.sentence.mentions)
+    return tool == "copy" and not is_named and form.args.get("path") == args.get("path")
+
+
+def _was_about_looks(form: Form) -> bool:
+    return bool(form.sentence.before) and (form.sentence.before or "")[0].startswith(("set_", "add_layer", "select"))
 
 
 def _mixed_tests(form: Form) -> Iterator[str]:
@@ -94,7 +134,8 @@ def _takes_all_unasked(form: Form) -> bool:
     if is_named or "where" in form.args or re.search(_ALL, form.text) or not form.subject:
         return False
     if form.tool.name == "calculate_field":
-        is_new = tool == "add_fields" or not form.subject.column(form.args.get("field", ""))
+        field = form.args.get("field", "")
+        is_new = (tool == "add_fields" and field in str(before.get("fields"))) or not form.subject.column(field)
         is_repeat = form.earlier.get("field") == form.args.get("field") and "where" not in form.earlier
         return "!" not in form.args.get("expression", "!") and not (is_new or is_repeat or tool.startswith("select"))
     return (

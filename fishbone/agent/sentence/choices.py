@@ -1,19 +1,18 @@
-"""Choices by their labels, flags, and colours."""
+"""Choices by their labels, and flags."""
 
 import re
 
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.mentions import mended
-from fishbone.maps.colors import COLOR_WORDS, RAMPS
+from fishbone.agent.sentence.questions import WHICH
 from fishbone.toolkit import Choice, Flag, Param
-from fishbone.toolkit.map_names import Color
 
 # How people say an option, besides the words that it is declared with.
 _SAID = {
     "within": "完全(?:落?在|位于|处于|包含在)|整个(?:都|落)?在|全部?落?在",
     "closest": "最近的",
-    "largest_overlap": "(?:重叠|压盖|相交)?面积最大",
-    "outside": "只要外[面侧圈]|不[含要包]括?(?:本身|自身|[里河水湖路]面)",
+    "largest_overlap": "(?:跨.的)?按?(?:(?:重叠|压盖|相交)?面积|重叠)最[大多]",
+    "outside": "只[要留]外[面侧圈]|不[含要包]括?(?:本身|自身|[里河水湖路]面)",
     "left": "左边",
     "right": "右边",
     "walk": "走",
@@ -27,6 +26,7 @@ _SAID = {
     "singlepart": "多部件|拆散",
     "lines": "轮廓线?",
     "add": "[再也]选上|加选|也选中|再加上?|也[加算]上",
+    "remove": "^再?(?:去掉|剔除|排除|减去)",
     "subset": "(?:已经?)?选中的.{0,6}[里中]面?再|其中",
     "landscape": "横[着的排幅]",
     "portrait": "竖[着的排幅]",
@@ -38,23 +38,25 @@ _SAID = {
 }
 # Common words that choose an option only where there has to be one.
 _SHY = {
-    "不要",
-    "关闭",
-    "全部",
-    "所有",
-    "范围",
-    "三调",
-    "汇总",
-    "新建",
-    "添加",
-    "标准",
-    "数字",
-    "农用地",
-    "未利用地",
-    "坐标",
-    "去掉",
+    *[
+        "不要",
+        "关闭",
+        "全部",
+        "所有",
+        "范围",
+        "三调",
+        "汇总",
+        "新建",
+        "添加",
+        "标准",
+        "数字",
+        "农用地",
+        "未利用地",
+        "坐标",
+        "去掉",
+    ]
 }
-_ALONE = "(?:[转成为个条张]|空的|新建|提取|生成){0}(?![积板])|{0}(?=图层|要素|状|文件|数据|层)"
+_ALONE = "(?:[转成为个条张]|(?<=结果)要|空的|新建|提取|生成){0}(?![积板])|{0}(?=图层|要素|状|文件|数据|层)"
 _FLAGS = {
     "dissolve": (
         "融[合掉成]|[合并连融][成为到在]?一[个片体块起]|合并|合起来|整体|整个图层|连成片|不要?重叠",
@@ -72,23 +74,20 @@ _FLAGS = {
     "swap": ("对调|互换|交换|[写弄搞]?反了|颠倒", "(?!)"),
     "recursive": ("子文件夹|子目录|递归", "(?!)"),
     "add_source": ("来源|来自哪", "(?!)"),
-    "touching": ("只[留要保]", "(?!)"),
+    "touching": ("只[留要保]|没[^,]*不要", "(?!)"),
     "in_view": ("当前|视野|屏幕|这一?[片带]", "(?!)"),
-    "has_z": ("带(?:高程|z)", "不带(?:高程|z)"),
+    "has_z": ("带(?:高程|z|Ⓕ(?=,|$))", "不带(?:高程|z|Ⓕ)"),
     "geometry": ("图形|位置|形状|几何", "(?!)"),
     "unsplit": ("首尾", "(?!)"),
 }
-_COLOR = (
-    rf"#[0-9a-f]{{6}}|#[0-9a-f]{{3}}|[浅淡亮深暗大鲜纯]?(?:{'|'.join(sorted(COLOR_WORDS, key=len, reverse=True))})色?"
-)
 _OPPOSITE = "(?<![有是在])(?:不[到了着]?|[没未]有?)(?![同要用是])|[以之]外|(?<=[Ⓛ‥□围])外(?![扩侧])[面边]?"
-_HOLLOW = "空心|镂空|[不无][要用]?填[充色]?|去掉填充|只[留要显]示?个?(?=.{0,2}(?:框|轮廓|边线))"
-_OUTLINE = "(?:边框|轮廓|描边|边线|外框)线?"
 
 
 def fill_choices(form: Form) -> None:
     for param in form.empty(Choice):
         chosen = _options(form, param)
+        if "mean" in chosen and re.search(WHICH, form.text):  # in 哪个区平均高程最高 the means are compared
+            chosen = ["mean"]
         if chosen and (chosen != [param.default] or param.name in form.earlier):
             form.args[param.name] = chosen if param.kind.many else chosen[0]
 
@@ -121,6 +120,7 @@ def _options(form: Form, param: Param) -> list[str]:
     spent = 0, 0
     for match, option in found:
         inside = [one for one in form.mentions if one.start < match.end() and match.start() < one.end]
+        inside = [one for one in inside if not (option == "outside" and one.is_loose)]  # 不含河面
         is_name = any(one.kind in ("layer", "name", "value") or one.end - one.start > len(match[0]) for one in inside)
         is_refused = re.search("(?:不|不要|不用|别|不查)$", form.text[: match.start()])
         if is_refused and not is_name and len(param.kind.options) == 2:
@@ -177,54 +177,3 @@ def fill_opposite(form: Form) -> None:
         form.opposite = form.spend(denials[0].span())
         form.doubts.append(form.opposite)
         form.args.pop("keep_all", None)
-
-
-def fill_colors(form: Form) -> None:
-    names = {param.name for param in form.empty(Color)}
-    for hollow in form.find(_HOLLOW) if "color" in names else ():
-        form.args["color"] = "空心"
-        form.spend(hollow.span())
-    if form.param("colors"):
-        _fill_ramp(form)
-    last = re.sub("^[浅淡深]|色$", "", str(form.earlier.get("color", "")))
-    if "color" in names and last in COLOR_WORDS and (shade := form.first("([浅淡深])一?[点些]")):
-        form.args["color"] = form.spend(shade.span())[0] + last
-    for match in form.find(_COLOR) if names else ():
-        if _is_color(form, match):
-            before, after = form.text[: match.start()], form.text[match.end() :]
-            is_outline = re.search(f"{_OUTLINE}[^,色]{{0,6}}$", before) or re.match(f"的?(?:{_OUTLINE}|[边框])", after)
-            name = "outline" if is_outline and "outline" in names else "color"
-            if "字" in form.param(name).kind.label and re.match("[点线面框]|的[,。]", after):  # type: ignore[union-attr]
-                continue  # of the shapes, and not of their labels
-            if name in form.args:
-                form.doubts.append(form.words(match.span()))
-            form.args.setdefault(name, form.spend(match.span()))
-
-
-def _is_color(form: Form, match: re.Match[str]) -> bool:
-    before, after = form.text[: match.start()], form.text[match.end() :]
-    if match[0].rstrip("色")[-1] in "米金" and not match[0].endswith("色"):
-        return False
-    return len(match[0]) > 1 or bool(
-        re.search("[成为标涂用变染到从由]$", before) or re.match("的|[字边框到]|$|,", after)
-    )
-
-
-def _fill_ramp(form: Form) -> None:
-    param = form.param("colors")
-    if param and param.default is None:  # a colour for each value
-        colors = []
-        for match in form.find(
-            f"(?P<value>Ⓥ)[^,Ⓥ]{{0,4}}?(?P<color>{_COLOR})".replace("[^,Ⓥ]", "[的用是为设改涂标成:]")
-        ):
-            places = form.at(match.start()).places_in(form.subject)
-            if places:
-                colors += [f"{value}:{match['color']}" for value in places[0].values]
-                form.args.setdefault("field", places[0].field)
-                form.spend(match.span())
-    elif ramp := form.first("|".join(name for name in RAMPS if name != "热力")):
-        colors = [form.spend(ramp.span())]
-    else:
-        colors = [form.spend(match.span()) for match in form.find(_COLOR) if _is_color(form, match)]
-    if colors:
-        form.args["colors"] = colors

@@ -33,7 +33,7 @@ _BOUND = "|".join(_BOUNDS)
 _SUBJECT = "(?:(?P<field>Ⓕ)(?:字段)?的?值?[要得都还也]? ?)?"
 _RANGE = f"{_SUBJECT}(?:在|介于|为|是|从)?(?P<low>Ⓝ)(?:[到至~-]|[和与](?=Ⓝ(?:之间|的)))(?P<high>Ⓝ)(?:之间)?"
 _LEAD = "(?:在|有|[从由](?=Ⓝ[改变调□])|比(?=Ⓝ[大小多少]))?"
-_COMPARED = f"{_SUBJECT}{_LEAD}(?P<op>{COMPARISON})? ?了?(?P<number>Ⓝ)(?P<bound>{_BOUND})?"
+_COMPARED = f"{_SUBJECT}{_LEAD}(?P<op>{COMPARISON})? ?了?(?P<number>Ⓝ)[长宽]?(?P<bound>{_BOUND})?"
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ def comparisons(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
         op = operator(match["op"], match["bound"]) or (
             "=" if form.precedes("的", number) or form.follows("[从由]", number) else None
         )
-        if (last := last_comparison(form.earlier)) and op in (None, "=") and form.precedes("的?呢|的?$", number):
-            op = last[1]
-        is_implicit = op in ("=", "<>") and not match["field"]
+        if (last := last_comparison(form.earlier)) and form.precedes("的?呢|的?$", number):
+            op = op if match["op"] not in (None, "是", "为") or match["bound"] else last[1]
+        is_implicit = op in ("=", "<>") and not match["field"] and not last
         is_rough = op == "=" and "多" in form.words(number.span)  # 两千多 is not 2000
         if not op or is_implicit or is_rough or not (field := _compared_field(form, layer, match, number)):
             continue
@@ -104,9 +104,8 @@ def _compared_field(form: Form, layer: Data, match: re.Match[str], number: Menti
             one.name for one in layer.columns if one.is_number and re.search(words, (one.name + one.alias).lower())
         ]
         return named[0] if len(named) == 1 else None
-    is_distance = form.follows("(?:Ⓛ|Ⓥ|周[边围]|附近)[^,]{0,3}", number) and not form.precedes(
-        "(?:以[上下])?的", number
-    )
+    is_own = form.precedes("(?:以[上下]|长)?的", number)
+    is_distance = form.follows("(?:Ⓛ|Ⓥ|周[边围]|附近)[^,]{0,3}", number) and not is_own
     is_reach = form.precedes("[以之]内", number) or (next(form.empty(Distance), None) and form.says("[离距]"))
     return (
         LENGTH

@@ -41,6 +41,9 @@ def fill_conditions(form: Form) -> None:
         form.args["where"] = form.spend(sql.span("sql")).strip()
     if last := last_comparison(form.earlier):
         form.compared = last[0]
+    elif form.sentence.before and form.sentence.before[0] == "field_statistics":
+        field = form.sentence.before[1].get("field", "")
+        form.compared = field if form.subject and form.subject.column(field) else None
     others = [place.layer for one in form.free("value") for place in one.places[:1]]
     inputs = [form.subject, *form.layers.values()]
     if form.tool.name == "summarize_within" and not is_about_individuals(form):  # a class is of what is counted

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fishbone.agent.sentence import amounts, choices, follow_ups, formulas, new_fields, outputs, texts
+from fishbone.agent.sentence import amounts, choices, colors, follow_ups, formulas, new_fields, outputs, texts, titles
 from fishbone.agent.sentence.candidates import accepts
 from fishbone.agent.sentence.conditions import fill_conditions
 from fishbone.agent.sentence.fields import fill_fields
@@ -32,6 +32,7 @@ class Draft:
     strange: list[str] = field(default_factory=list)  # the unused words that look like names, and name nothing here
     filtering: dict[str, list[str]] = field(default_factory=dict)  # by layer, the words of its filter
     opposite: str = ""  # the unused word that asks for the rows which fail the call's spatial test
+    is_revision: bool = False  # the last call again, on the same data, with another setting
 
     @property
     def is_whole(self) -> bool:
@@ -62,7 +63,8 @@ def draft(tool: Tool, sentence: Sentence) -> Draft:
     missing = [param.name for param in tool.params if param.name not in args and _is_needed(form, param, left)]
     options = {param.name: names for param in tool.params if (names := _options(form, param))}
     absent = [word for word in strange(form) if word in left]
-    return Draft(args, missing, left, options, form.filters, absent, form.filtering, form.opposite)
+    is_revision = follow_ups.revises(form, args)
+    return Draft(args, missing, left, options, form.filters, absent, form.filtering, form.opposite, is_revision)
 
 
 def _is_elliptical(form: Form, earlier: Mapping[str, Any]) -> bool:
@@ -70,7 +72,7 @@ def _is_elliptical(form: Form, earlier: Mapping[str, Any]) -> bool:
     sentence = form.sentence
     if follow_ups.is_marked(sentence):
         return True
-    if any(one.kind in ("layer", "unknown", "file") for one in sentence.mentions):
+    if follow_ups.is_apart(sentence) or any(one.kind in ("layer", "unknown", "file") for one in sentence.mentions):
         return False
     if (form.tool.effect == "edit" or form.tool.name in READERS) and "where" in earlier.keys() - form.args.keys():
         return True  # 类型改成高中 is still about that row, and not about all
@@ -83,7 +85,7 @@ def _filled(tool: Tool, sentence: Sentence, earlier: Mapping[str, Any]) -> Form:
     form = Form(tool, sentence, earlier)
     fill_toolbox_call(form)
     new_fields.fill_new_fields(form)
-    outputs.fill_names(form)
+    titles.fill_names(form)
     outputs.fill_places(form)
     output = outputs.reserve_output(form)
     texts.fill_texts(form)
@@ -92,7 +94,7 @@ def _filled(tool: Tool, sentence: Sentence, earlier: Mapping[str, Any]) -> Form:
     fill_geodesy(form)
     formulas.fill_expression(form)
     fill_raster_expression(form)
-    choices.fill_colors(form)
+    colors.fill_colors(form)
     fill_conditions(form)
     choices.fill_choices(form)
     new_fields.fill_written_field(form)
@@ -135,7 +137,7 @@ def _fill_batch(form: Form, left: list[str]) -> list[str]:
     if extension := re.search(r"\.(?!gdb)\w+$", inner.args.get("output", "")):
         form.args["output"] = f"{form.args.get('output', tool.title).rstrip('/')}/{{name}}{extension[0]}"
     form.args |= {"args": args} if args else {}
-    form.lacks += ["args"] * bool(inner.missing)
+    form.lacks += ["args"] * bool({*inner.missing} - {tool.params[0].name, "output"})
     return inner.unused
 
 
@@ -155,6 +157,8 @@ def _is_needed(form: Form, param: Param, left: list[str]) -> bool:
         return not form.first("全|所有|都") and "mode" not in form.args
     if param.name == "field" and form.tool.name == "set_graduated_colors":
         return bool(left) or form.args.keys() <= {"layer"}
+    if param.name == "field" and form.tool.name == "set_unique_value_renderer":
+        return True
     if param.name == "color" and form.tool.name == "set_simple_renderer":
         return form.args.keys() <= {"layer"} and not form.lacks
     if param.name == "total":

@@ -8,6 +8,7 @@ from fishbone.agent.sentence.groups import CLASSES, fill_groups, is_grouping, la
 from fishbone.agent.sentence.mentions import AREA, LENGTH, Column, Data, Mention
 from fishbone.agent.sentence.numbers import AREA_UNITS
 from fishbone.agent.sentence.questions import WHICH
+from fishbone.agent.sentence.roles import is_ranked
 from fishbone.agent.sentence.vocabulary import CODES
 from fishbone.toolkit import FieldName, Param, Statistics
 
@@ -20,8 +21,13 @@ _FUNCTIONS = {
     "sum": "总[和数计量共]?|合计|求和|一共|加起来|加一下|加总|之和|累加",
 }
 _COUNTING = "数量|个数|[条块所栋宗]数|计数|(?:多少|几)[个条块所宗栋家处]"
-_DESCENDING = "最[多大高长宽贵]|从[大高多长]到[小低少短]|由[大高多]到[小低少]|降序|倒序|排名|排?前(?=Ⓝ)"
-_ASCENDING = "最[少小低短窄]|最便宜|从[小低少短]到[大高多长]|由[小低少]到[大高多]|倒数|升序|正序|排个?序|排一?下|排列"
+# The words that say a direction outright go before those that only suggest one.
+_ORDERS = (
+    ("desc", "最[多大高长宽贵]|[从由][大高多长]到[小低少短]排?|[多大高长宽]的(?:排|放|在)+前面?|降序|倒序"),
+    ("asc", "最[少小低短窄]|最便宜|[从由][小低少短]到[大高多长]排?|[少小低短窄]的(?:排|放|在)+前面?|倒数|升序|正序"),
+    ("desc", "排名|排?前(?=Ⓝ)"),
+    ("asc", "排个?序|排一?下|排列"),
+)
 
 
 def _spoken_measure(form: Form, layer: Data) -> str | None:
@@ -120,15 +126,15 @@ def _fill_sort(form: Form) -> None:
         form.args |= {} if form.free("number") or not form.param("limit") else {"limit": 1}
         form.spend(end.span())
         return
-    for order, words in (("desc", _DESCENDING), ("asc", _ASCENDING)):
+    for order, words in _ORDERS:
         if not (match := re.search(words.replace("Ⓝ", r"[\d一二三四五六七八九十]"), form.rest)):
             continue
-        near = [
-            pair for pair in said_fields(form, layer) if pair[0].start < match.end() and match.start() - pair[0].end < 8
-        ]
+        said = said_fields(form, layer, is_number=True if match[0][0] == "最" else None)  # a text has no most
+        near = [pair for pair in said if pair[0].start < match.end() and match.start() - pair[0].end < 8]
         near = near[-1:] or said_fields(form, layer, is_number=True)[:1]
-        measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(match[0][1:2])
+        measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(match[0].lstrip("最从由")[0])
         field = near[0][1] if near else field_of(Mention(0, 0, "field", measure or ""), layer)
+        field = field or (only_field(layer, ".*(?:价格?|金额)") if re.search("贵|便宜", match[0]) else None)
         if not near and form.earlier.get("sort") and not (field and form.mentions):
             last = form.earlier["sort"]
             field = re.split("[: ]", last if isinstance(last, str) else last[0])[0]
@@ -136,7 +142,7 @@ def _fill_sort(form: Form) -> None:
             return
         for mention, _ in near:
             form.take(mention)
-        form.spend((match.start(), match.end() - match[0].endswith("前")))  # 前 goes on to introduce the limit
+        form.spend((match.start(), match.end() - (match[0] in ("前", "排前"))))  # 前 goes on to introduce the limit
         form.args["sort"] = [f"{field}:{order}"]
         if (
             match[0][0] == "最"
@@ -144,10 +150,15 @@ def _fill_sort(form: Form) -> None:
             and not form.says("哪[些几]|几[个条块所]")
         ):
             if form.param("limit"):
-                form.args["limit"] = 1
+                form.args["limit"] = form.earlier.get("limit", 1) if not form.sentence.mentions else 1
             else:
                 form.doubts.append(form.words(match.span()))
         return
+
+
+def _just_written(form: Form, layer: Data) -> str | None:
+    tool, args = form.sentence.before or ("", {})
+    return args.get("field") if tool.startswith("calculate") and layer.column(args.get("field", "")) else None
 
 
 def _fill_other(form: Form, param: Param, layer: Data) -> None:
@@ -178,6 +189,10 @@ def _fill_other(form: Form, param: Param, layer: Data) -> None:
         pattern = ".*[号码]" if "号" in same[0] else ".*名称?|name"
         names = list(filter(None, [only_field(layer, pattern)]))
         form.lacks += [param.name] * (not names)
+    if not names and "数值" in kind.label and form.says("按[它这]"):
+        names = list(filter(None, [_just_written(form, layer)]))
+    if not names and param.name == "fields" and form.tool.name == "near" and form.says("叫|哪[所个家条]|名"):
+        names = list(filter(None, [name_field(layer)] * (not is_ranked(form))))
     if not names and "数值" in kind.label and (figure := totals_of(form, layer)):
         names = [figure]
     if not names and "@area" in kind.hint and (measure := _spoken_measure(form, layer)):

@@ -5,25 +5,43 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from fishbone.agent.sentence.form import Form
+from fishbone.agent.sentence.form import Form, words_of
 from fishbone.agent.sentence.mentions import Data, Sentence
 from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.toolkit import FieldName, LayerName, Param, PathName, Statistics, Tool, Where
 
 _AGAIN = re.compile(
-    "[呢嘞咧捏][?。]?$|再[来试]|再[做算跑查画]一[次遍]|重[做算来试画]|同样|照样|也(?:一样|这[样么]|来|照)|^不对|^太.了|^还有|^其中"
-    "|^那么?(?!个|些)|^只看|^还是|^[换改]用"
+    "[呢嘞咧捏那][?。]?$|再[来试]|再[做算跑查画]一[次遍]|重新?[做算来试画导出]|同样|照样|也(?:一样|这[样么]|来|照)|^不对|^太.了|^还有|^其中"
+    "|^那么?(?!个|些)|^只[看算统]|^还是|^[换改]用"
 )
 _ALSO = re.compile("也[^,]{1,8}$")
 _EVERYTHING = re.compile("所有|全部|总的|整个|全[区镇县市]")
-_THOSE = re.compile("[它他]们|[这那](?:些|几)|其中|^都是")
+_THOSE = re.compile("[它他]们|[这那](?:些|几)|其中|^都是|^[这那]?里[头面边]")
 _OWN = ("output", "name", "title", "mode", "table", "report", "roads_output")  # never carried over, unless required
+_OF_SOME_ROWS = (*READERS, "export", "export_boundary_txt", "boundary_points", "chart", "land_use_summary")
+_RIVALS = ({"scale", "times"}, {"minutes", "distance"}, {"lon", "sheet", "layer"})  # a call takes one of each
 _FIELD = r'\(?"?(@?[^\W\d]\w*)'
 
 
 def is_marked(sentence: Sentence) -> bool:
     is_bare = any(one.kind == "value" and one.span == (0, len(sentence.text)) for one in sentence.mentions)
     return is_bare or bool(_AGAIN.search(sentence.plain) or _ALSO.search(sentence.plain))
+
+
+def is_echo(sentence: Sentence, tool: Tool) -> bool:
+    """河流也导一个 has no verb, or only one of the tool's own."""
+    echo = re.fullmatch("[^,]+也(?:帮我|给我)?(.)\\1?(?:一?[个下份遍次]|了)?吧?", sentence.plain)
+    return bool(
+        echo
+        and sentence.mentions
+        and sentence.mentions[0].start < 2
+        and echo[1] in "看查来弄做算搞要是" + "".join(words_of(tool))
+    )
+
+
+def is_apart(sentence: Sentence) -> bool:
+    """Whether it says that it is another matter."""
+    return sentence.plain.startswith("另外")
 
 
 def earlier_args(tool: Tool, sentence: Sentence) -> Mapping[str, Any]:
@@ -49,12 +67,20 @@ def carry_over(form: Form) -> None:
     for param in form.tool.params:
         if (old := form.earlier.get(param.name)) is None:
             continue
+        is_replaced = any(param.name in rivals and (rivals - {param.name}) & form.args.keys() for rivals in _RIVALS)
+        if is_replaced or (param.name == "where" and form.args.get("mode") == "switch"):
+            continue
         if isinstance(param.kind, Where):
             if where := _where(form, old) if is_same or _has_its_fields(form, old) else "":
                 form.args["where"] = where
         elif isinstance(param.kind, LayerName | PathName):
             data = _data(form.sentence, old)
-            if param.name not in form.args and data and data not in form.layers.values() and form.layers:
+            if (
+                param.name not in form.args
+                and data
+                and data not in form.layers.values()
+                and (form.layers or form.param("sheet"))
+            ):
                 form.args[param.name], form.layers[param.name] = old, data
         elif param.name == "title" and is_same and not form.sentence.mentions:  # the same picture once more
             form.args.setdefault("title", old)
@@ -64,11 +90,22 @@ def carry_over(form: Form) -> None:
         form.args.pop("breaks", None)
 
 
+def revises(form: Form, args: Mapping[str, Any]) -> bool:
+    """A filter does not count, since a bare value fits too many tools."""
+    changed = {name for name, value in args.items() if value != form.earlier.get(name)} - {"output", "where"}
+    is_question = form.tool.name not in READERS and not form.param("unit") and re.search("多[少大长]|几", form.text)
+    return bool(form.earlier and changed and not is_question) and not changed & form.layers.keys() & form.earlier.keys()
+
+
 def changes_nothing(form: Form, args: Mapping[str, Any]) -> bool:
-    """换成… has not been understood, if the call comes out as the last one did."""
+    """It has not been understood, if the call comes out as the last one did, and nobody asked for that."""
     keys = (args.keys() | form.earlier.keys()) - {"output"}
     is_same = all(args.get(key) == form.earlier.get(key) for key in keys)
-    return is_same and args.get("output") in (None, form.earlier.get("output")) and bool(form.says("[换改]|不对|太.了"))
+    tells_more = form.tool.name in ("summarize", "field_statistics", "raster_statistics", "describe")
+    is_unwanted = form.says("[换改]|不对|太.了") or not (
+        tells_more or form.tool.effect == "map" or form.says("再|重|还剩")
+    )
+    return is_same and args.get("output") in (None, form.earlier.get("output")) and bool(is_unwanted)
 
 
 def carry_rows(form: Form) -> None:
@@ -76,15 +113,21 @@ def carry_rows(form: Form) -> None:
     name, args = form.sentence.before or ("", {})
     layer = _data(form.sentence, args.get("layer"))
     if name == "summarize_within" and not form.sentence.mentions:  # its result lists the regions alone
-        form.doubts += re.findall("[名清]单", form.text)
-    if form.earlier or name not in (*READERS, "export") or not layer or layer not in form.layers.values():
+        form.doubts += re.findall("[名清]单|列[出一下]|哪[些几]|叫[啥什]", form.text)
+    if form.earlier or name not in _OF_SOME_ROWS or not layer or layer not in form.layers.values():
+        return
+    if is_apart(form.sentence) and not _THOSE.search(form.text):
         return
     said = [one for one in form.sentence.mentions if one.data == layer or one.places_in(layer)]
     is_written = form.param("expression") and not form.tests  # in 把它的权属改为集体 the value picks no rows
     said = [one for one in said if not (is_written and (one.kind == "value" or form.text[one.start] == "它"))]
+    if form.tool.effect in ("create", "map") or form.tool.name in READERS:  # 它 and 那个区 are the rows just found
+        said = [one for one in said if not (one.is_loose and re.search("它|[这那][个块条所]", form.text[: one.end]))]
     is_new = any(one.kind != "field" for one in said) or _is_widened(form, args.get("where", ""))
     if is_new and not _THOSE.search(form.text):
         return
+    if "rows" in args and "sort" not in form.args:
+        args = {key: value for key, value in args.items() if key != "limit"} | {"where": args["rows"]}
     if not said and not is_written:
         for key in ("by", "statistics", "unit", "sort"):
             if key in args and form.param(key) and form.param("by" if key != "sort" else "fields"):

@@ -73,8 +73,8 @@ def _fill_field_expression(form: Form, layer: Data) -> None:
             expression = f"{value} if {combined(tests, Test.python)} else {expression}"
     else:
         return
-    if places := form.first("保?留(Ⓝ)小数"):
-        expression = f"round_half_up({expression}, {written(form.at(places.start(1)).number)})"
+    if places := form.first("保?留(Ⓝ)(?:小数|(?=,|$))|(?:四舍五入)?(?<![上下])取整"):
+        expression = f"round_half_up({expression}, {written(form.at(places.start(1)).number) if places[1] else 0})"
         form.spend(places.span())
     form.args["expression"] = expression
 

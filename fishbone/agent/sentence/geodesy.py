@@ -38,7 +38,7 @@ def fill_geodesy(form: Form) -> None:
         numbers = form.free("number", match.span("a" if match["a"] else "b"))
         form.args["scale"] = int(numbers[0].number) if numbers else match[0]
         form.spend(match.span())
-    elif isinstance(scale and scale.kind, SheetScale) and (match := form.says(r"\d+万|[一二五十]+[万千]")):
+    elif isinstance(scale and scale.kind, SheetScale) and (match := form.says(r"\d+万|[一二两五十]+[万千]")):
         form.args["scale"] = form.spend(match.span())
     for param in form.empty(ZoneNumber):
         if match := form.says(r"(?<![\d.])(\d\d) ?号?带|带号[是为]?(\d\d)"):

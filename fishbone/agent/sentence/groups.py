@@ -37,6 +37,7 @@ def fill_groups(form: Form, param: Param) -> None:
             column = layer.column(field or "")
             # A chart 按人口 draws the numbers, and one 按年份 groups by them.
             is_class = is_explicit and not found and (not form.param("kind") or re.search(_RANKS, f"{field}".lower()))
+            is_class = is_class and not form.precedes("来?[算计]", mention)  # 按TBMJ算 says what to add up
             is_amount = field in (AREA, LENGTH) or (column and column.is_number and not is_class)
             if field and (not is_amount or form.args.get("kind") == "histogram"):
                 found.append(field)
@@ -53,6 +54,9 @@ def fill_groups(form: Form, param: Param) -> None:
 
 def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
     sorts_itself = bool(form.param("field")) and param.name == "by"  # it knows the land classes without being told
+    tool, earlier = form.sentence.before or ("", {})
+    if tool == "summarize_within" and "by" in earlier and form.param("kind") and not form.mentions:
+        return [*earlier["by"]]
     kinds = {
         "[各每按分]个?(?:行政)?村": "zldwmc|.*村名?称?",
         "[各每按分]个?村|[各每按]个?单位": "qsdwmc|权属单位.*",
@@ -93,6 +97,8 @@ def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
             return [field]
     each = [one for one in form.free("layer") if one.data == layer and form.follows("[各每]个?[所条]?", one)]
     name = name_field(layer)
+    if form.tool.name == "summarize" and not form.says("平均") and form.says("每一?[块段宗]|各多[大长]|各[块段宗]"):
+        return [one.name for one in layer.columns if one.type == "OID" or one.name == name]
     is_each = each or (param.required and (said_fields(form, layer, is_number=True) or totals_of(form, layer)))
     return [name] if is_each and name and (param.required or form.param("pivot")) else []
 

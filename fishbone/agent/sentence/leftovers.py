@@ -9,9 +9,10 @@ from fishbone.agent.sentence.amounts import unit_words
 from fishbone.agent.sentence.asides import SPOKEN_WORDS, asides, is_qualifier
 from fishbone.agent.sentence.cautions import cautions
 from fishbone.agent.sentence.deeds import undone
-from fishbone.agent.sentence.form import Form, Span, words_of
+from fishbone.agent.sentence.form import SPENT, Form, Span, words_of
 from fishbone.agent.sentence.mentions import MAX_LENGTH, Mention
 from fishbone.agent.sentence.new_names import ANY_FORMAT, FORMATS
+from fishbone.agent.sentence.numbers import COUNTERS
 from fishbone.agent.sentence.questions import unanswered
 from fishbone.agent.sentence.vocabulary import HAN, PLAIN_WORDS, is_name, senses
 from fishbone.toolkit import Tool
@@ -20,7 +21,7 @@ _RESTRICTING = (
     "[大小高低多少]于|超过|不[到足满]|[以之]外|(?<=[ⓁⓋⓃ□‥围])外(?![扩接包框面侧圈围轮边延放推])|外[面边头](?![包围扩套画])|远离|[去往前上]年|同比|环比"
     "|(?:[涨降多少]|增加|减少|变化)了(?=多少|几)"
     "|不在|不(?:相交|挨|靠|包含|属于)|除了|(?<!有)[没未]有?被?(?=Ⓛ|Ⓥ|Ⓕ|[压落在和跟与])"
-    "|最[大小多少长短高低新老早晚远宽窄]的|一半|随机|偶数|奇数|第Ⓝ?[二三四五]?[大小多长高]|倒数|比(?=Ⓛ)"
+    "|最[大小多少长短高低新老早晚远宽窄]的|(?:较|偏|特别|很)[大小长短高低宽窄多少]的|一半|随机|偶数|奇数|第Ⓝ?[二三四五]?[大小多长高]|倒数|比(?=Ⓛ)"
     "|[东西南北](?:[边侧面部岸]|半)|以[东西南北]"
 )
 # A denial that singles rows out, as in 不临河的小区 or 哪些小区不临河.
@@ -29,12 +30,14 @@ _DENIAL = (
     "|(?<=哪[些几个])[^,]*?(?P<no>(?<!有)[不没未])"
 )
 _SLOT = re.compile(f"(?<=[把将给对用按离各])[{HAN}]{{2,5}}?(?=[做的按都里有在]|[^{HAN}]|$)")
-_WORD = re.compile(f"[{HAN}]{{2,}}|(?<![a-z])(?:[a-z]+[0-9]|[a-z]{{3}})[a-z0-9_]*")
+_WORD = re.compile(f"[{HAN}]{{2,}}|(?<![a-z])(?:[a-z]+[0-9]|[a-z]{{3}})[a-z0-9_]*|(?<=字段)[a-z]+")
 _ANY_WORD = re.compile(f"[{HAN}]+|[a-z0-9_]+")  # before a deletion, one letter is doubt enough
+_ASKED_FOR = PLAIN_WORDS | {*SPOKEN_WORDS, *COUNTERS, *"米度级带号幅段格钱"}
 _LATIN = re.compile("[a-z]{2}")
 _REMARK = re.compile("[^,]{0,2}[了着](?:,|$)")  # 撤并了 gives a reason, and asks for nothing
 _AS_IT_IS = re.compile(
-    "[了着]$|留|不[用要必]?再?[动变改管看删]|别[动改删]|一起|图层|结果|谢|急|快|看|就行|画出来$|另存$|吧$|^.{0,4}$"
+    "[了着]$|留|不[用要必]?再?[动变改管看删]|别[动改删]|一起|图层$|[这那]个$|过来$|带上|谢|急|快|看|就行|画出来$|另存$|吧$"
+    "|^[^转导打删改加建算查列排选切裁拆并标画填不]{0,4}$"
 )
 
 
@@ -50,16 +53,18 @@ def unused(form: Form) -> list[str]:
     # An argument has taken the words, and left their denial behind.
     words += [form.words(match.span()) for match in form.find("(?:不[要用必]?|无需)[按分带含加]?□+")]
     words += [form.words(span) for span in _unknown_words(form)]
+    words += [match[0] for match in form.find(f"多少[{HAN}](?=[,?。]|$)") if match[0][-1] not in _ASKED_FOR]
     words += [clause for clause in _idle_clauses(form) if not any(word in clause for word in words)]
     if form.tool.effect == "read" and not form.param("unit") and not form.param("lon"):
         words += [match[0] for match in unit_words(form) if match[0] not in ("米", "平方米", "平米")]
     can_save = form.param("output") or form.tool.name == "save_document"
     if not can_save and (saving := form.first(f"excel|另存|导出|[导存][成为个份]*(?:{ANY_FORMAT})")):
         words.append(form.words(saving.span()))
-    if written := PurePosixPath(str(form.args.get("output", ""))).suffix[1:].lower():  # one call writes one format
+    written = PurePosixPath(str(form.args.get("output", ""))).suffix[1:].lower()
+    if (written := written or "zip" * bool(form.param("paths"))) or "raster" in form.args:  # one format a call
         others = "|".join(words for name, words in FORMATS.items() if name != written)
-        words += [form.words(match.span(1)) for match in form.find(f"(?:[份个和跟、]|Ⓝ)({others})(?![a-z])")]
-    words += [match[0] for match in form.find("[红橙黄绿青蓝紫黑白灰粉棕]色")]
+        words += [form.words(match.span(1)) for match in form.find(f"(?:[份个和跟、成导存]|Ⓝ)({others})(?![a-z])")]
+    words += [match[0] for match in form.find("[红橙黄绿青蓝紫黑白灰粉棕]色|[深浅淡][红橙黄绿青蓝紫灰]")]
     if len(form.sentence.text) > MAX_LENGTH:
         words.append(form.sentence.text[MAX_LENGTH : MAX_LENGTH + 20] + "…")
     return list(dict.fromkeys(word.strip() for word in words))
@@ -82,11 +87,13 @@ def strange(form: Form) -> list[str]:
 def _idle_clauses(form: Form) -> Iterator[str]:
     """A later clause of everyday words may still ask for something, if nothing in it went into the call."""
     for clause in re.finditer("(?<=,)[^,。;]+", form.text):
-        is_read = form.shape[slice(*clause.span())] != clause[0] or any(
-            word in clause[0] for word in words_of(form.tool) if len(word) > 1
-        )
+        earlier = {one.name for one in form.mentions if one.end <= clause.start()}
+        is_news = any(clause.start() <= one.start < clause.end() and one.name not in earlier for one in form.mentions)
+        is_read = is_news or SPENT in form.rest[slice(*clause.span())]
+        is_read = is_read or any(word in clause[0] for word in words_of(form.tool) if len(word) > 1)
         is_order = not re.search("多[少大长远]|几|哪|什么|啥|谁", clause[0])  # a question is held against the answer
-        is_aside = _AS_IT_IS.search(clause[0]) or any(
+        is_announced = re.match("然后|接着|顺便|最后|另外", clause[0])
+        is_aside = (_AS_IT_IS.search(clause[0]) and not is_announced) or any(
             clause.start() <= start < clause.end() for start, _ in asides(form)
         )
         if is_order and not is_read and not is_aside and not set(clause[0]) & set(form.tool.title):
@@ -108,6 +115,10 @@ def _matters(form: Form, mention: Mention) -> bool:
     word = form.text[slice(*mention.span)]
     if mention.data:
         is_used = any(f"{layer.path}/".startswith(f"{mention.data.path}/") for layer in form.layers.values())
+        is_used = is_used or any(
+            mention.data.path.startswith(f"{layer.path}/") and layer.title == mention.data.title
+            for layer in form.layers.values()
+        )
         is_phrase = any(word in known and known != word and known in form.text for known in words_of(form.tool))
         is_phrase = is_phrase or (mention.is_loose and word in PLAIN_WORDS and bool(form.follows("□的?", mention)))
         is_phrase = is_phrase or (not form.layers.keys() - {"path"} and word in form.tool.description + form.tool.title)
@@ -138,7 +149,8 @@ def _matters(form: Form, mention: Mention) -> bool:
     if mention.kind == "field":
         given = str(list(form.args.values()))
         is_known = any(re.search(rf"(?<!\w){re.escape(one.field)}(?!\w)", given) for one in mention.places)
-        is_known = is_known or _is_tool_word(form, word)
+        is_height = word == "高程" and any(layer.geometry == "raster" for layer in form.layers.values())
+        is_known = is_known or is_height or _is_tool_word(form, word)
         if form.subject and word.removeprefix(form.subject.title) in words_of(form.tool):
             return False  # 给地块编号, though a field is called 地块编号
         is_shown = form.tool.effect == "read" and not form.param("field") and mention.is_loose and word in "名字名称"

@@ -19,10 +19,11 @@ _NEW_FIELD = (
     rf"{_FIELD}(?:,?名[字称]?)?,?就?(?:{CALLING}|名[为是]|分别[是叫为]|:)"
     rf"{QUOTES}{_NAMES}{QUOTES}(?=[,。;( ]|$|(?:{FIELD_TYPES})类?型|的)",
     rf"{_ADDING}(?:{_TYPED})?(?:{CALLING})?{QUOTES}(?!{_FIELD}|{_TYPED}){_NAMES}{QUOTES}的?(?:这个"
-    rf"|[两三四几]个)?(?:{_TYPED})?{_FIELD}",
+    rf"|[两三四几]个|[两三四](?=列))?(?:{_TYPED})?{_FIELD}",
     rf"(?:{_ADDING}(?:{_TYPED})?{_FIELD}|(?:添加|增加|新增|加)[一两]列),?{QUOTES}(?!{_TYPED}|用来"
     rf"|[存放填把算]){_NAMES}{QUOTES}(?=[,。;( =]|$|(?:{FIELD_TYPES})类?型|[里中]|用来|等于|[存放填])",
 )
+_CODE = r"(?:[存放写填记][到在进入]?|字段) ?([a-z][a-z0-9_]+)(?![a-z0-9_.])"
 _AXIS = r"\((x|y|经度|纬度)(?:坐标)?\)$"
 
 
@@ -120,7 +121,7 @@ def fill_written_field(form: Form) -> None:
             form.take(mention)
     if "field" not in form.args and (given := form.free("name")):
         form.args["field"] = form.take(given[0]).name
-    if "field" not in form.args and (code := form.first(r"[存放写填记][到在进入]? ?([a-z][a-z0-9_]+)(?![a-z0-9_.])")):
+    if "field" not in form.args and (code := form.first(_CODE)):
         form.args["field"] = form.spend(code.span(1))
     measure = getattr(form.param("measure"), "kind", None)
     if "field" in form.earlier and form.args.get("measure") == form.earlier.get("measure"):

@@ -1,4 +1,4 @@
-"""Where a result goes, and what a new or renamed thing is called."""
+"""Where a result or a new thing goes."""
 
 import re
 from itertools import count
@@ -6,137 +6,63 @@ from pathlib import PurePosixPath
 
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.mentions import Mention
-from fishbone.agent.sentence.new_names import CALLING, DEFINITION, FORMATS, NAME, SAVING, trimmed
+from fishbone.agent.sentence.new_names import FORMATS, SAVING
+from fishbone.agent.sentence.titles import OPEN, given_name, spend_name
 from fishbone.toolkit import Output, Param, Text
 from fishbone.toolkit.many import Outputs
-from fishbone.toolkit.map_names import Name
 from fishbone.toolkit.pictures import PictureOutput
 from fishbone.toolkit.rasters import RasterOutput
 
-_OPEN = "[: “「\"'‘《]*"
-_THING = "(?:文件)?(?:地理)?(?:数据库|文件夹|目录|要素数据集|数据集|要素类|图层|(?<=[点线面])层|书签|地图|gdb|库)"
-_RENAMING = "(?:改|换|更名|命名|修改|变更|设置?)(?:个?名[字称]?)?[成为叫作]+|改名|重命名"
-# The words that introduce a text, by parameter.
-_LABELS = {
-    "title": "图名|标题|题目",
-    "author": "制图单位|制图人|落款|署名",
-    "note": "说明|备注|注明",
-    "producer": "(?:数据)?(?:产生|生产|填报)单位",
-    "alias": "别名",
-    "pattern": "格式|形如|样式|类似",
-}
-
-
-def spend_name(form: Form, lead: str, end: str = "") -> str | None:
-    """The name that follows the pattern `lead`, and comes before `end`."""
-    for match in re.finditer(
-        f"(?:{lead}){_OPEN}(?=(?P<name>{NAME}{{1,60}}{'?' * bool(end)})[”」\"'’]?(?:{end}))", form.rest
-    ):
-        start = match.start("name")
-        quoted = [one for one in form.free("name") if one.start == start]
-        name = trimmed(match["name"].partition("□")[0])
-        if quoted or name:
-            return form.spend(quoted[0].span if quoted else (start, start + len(name)))
-    return None
-
-
-def fill_names(form: Form) -> None:
-    """Before the layers, since a new name may contain an old one."""
-    for param in form.empty(Text, Name):
-        name = None
-        if param.name in _LABELS:
-            lead = (
-                f"(?:{_LABELS[param.name]})(?:[就也]|给它|帮我)*(?:[改设写换起取]置?)?(?:叫做?|[是为成用写像如]|类似)*"
-            )
-            name = spend_name(form, lead)
-            if (label := form.says(lead)) and name:
-                form.spend(label.span())
-        elif param.name == "name" and not (form.param("alias") and "别名" in form.text and "字段名" not in form.text):
-            name = _known_bookmark(form, param) or _given(form) or spend_name(form, _RENAMING)
-            name = name or (_beside_its_kind(form) if not form.param("layer") and not form.param("path") else None)
-        elif param.name == "path":
-            name = _given(form) or spend_name(form, ",名[字称][是为]?") or _beside_its_kind(form)
-        if name and form.param("field") and re.fullmatch(DEFINITION, name.lower()):
-            form.doubts.append(name)
-        elif name:
-            form.args[param.name] = re.sub("^书签(?=..)", "", name) if "书签" in param.kind.label else name
-    pattern = form.param("pattern")
-    if pattern and "pattern" not in form.args and (sample := form.says(r"[a-z]+[-_]?0+1(?!\d)")):
-        form.args["pattern"] = form.spend(sample.span())
-
-
-def _known_bookmark(form: Form, param: Param) -> str | None:
-    for name in sorted(form.sentence.bookmarks, key=len, reverse=True) if "书签" in param.kind.label else ():
-        if not form.free("name") and (match := form.says(re.escape(name.lower()))):
-            return form.spend(match.span())
-    return None
-
-
-def _given(form: Form) -> str | None:
-    names = form.free("name")
-    called = [one for one in names if form.follows(f"(?:{CALLING}|{SAVING}|{_RENAMING}){_OPEN}", one)]
-    chosen = called[-1:] or [one for one in names if "." in one.name or not form.param("where")][-1:]
-    if not chosen or (
-        form.follows("^|[把将给对] ?", chosen[0]) and "." in chosen[0].name and form.tool.effect != "map"
-    ):
-        return None
-    if cue := re.compile(f"(?:名字|名称)就?(?:{CALLING}|[是用为叫]|{_RENAMING}){_OPEN}$").search(
-        form.rest, 0, chosen[0].start
-    ):
-        form.spend(cue.span())
-    return form.take(chosen[0]).name
-
-
-def _beside_its_kind(form: Form) -> str | None:
-    """新建文件夹 成果, or 建一个成果文件夹."""
-    verb = (
-        "(?:[新创]建|建立?|打开|回到|[跳转切]到|删[除掉]|移除|去掉|[添加存]加?[成为]?|把)(?:一?[个张]"
-        "|一下)?(?:空的?|新的?)?"
-    )
-    for pattern in (f"{_THING}[: ]*(?P<name>{NAME}+)$", f"{verb}(?P<name>{NAME}+?)的?(?:这个|那个|那张)?{_THING}"):
-        for match in re.finditer(pattern, form.rest):
-            name = trimmed(match["name"])
-            if name and not re.search(
-                "^[里中下吧一点线面空个新]$|^[里中下]|删|保存|存一|□|^(这|那|当前|现在)|^一?[个张]", name
-            ):
-                return form.spend((match.start("name"), match.start("name") + len(name)))
-    return None
-
-
-def _last_holder(form: Form) -> Mention | None:
-    """里面, for the folder or geodatabase that was made just now."""
-    inside, (tool, made) = form.first("(?:[到进放存在]|^)里[面头边]|[进过]去"), form.sentence.before or ("", {})
-    if inside and tool in ("create_gdb", "create_folder", "create_dataset"):
-        return Mention(*inside.span(), "file", made["path"])
-    if inside and (holder := str(made.get("output", "")).rpartition("/")[0]):  # where the one before it went
-        return Mention(*inside.span(), "file", holder)
-    if inside and tool == "copy" and str(made.get("output")).lower().endswith(".gdb"):
-        return Mention(*inside.span(), "file", made["output"])
-    if inside and form.tool.name == "copy":
-        form.doubts.append(form.words(inside.span()))
-    return None
+_INSIDE = "(?:[到进放存在看]|^)里[面头边]|[进过]去|[这那]个?(?:文件夹|库)里?|库里"
 
 
 def fill_places(form: Form) -> None:
     """A new thing goes into the geodatabase or folder that the sentence names."""
     param = form.param("path")
-    if param and isinstance(param.kind, Text) and "path" in form.args:
+    is_bare = not any(one.data for one in form.mentions)
+    if form.tool.name in ("list_files", "describe") and is_bare and (holder := _last_holder(form)):
+        form.args["path"] = form.take(holder).name
+    elif form.param("paths") and is_bare and (holder := _filled_holder(form)):
+        form.args["paths"] = [holder.name]
+    elif param and isinstance(param.kind, Text) and "path" in form.args:
         if holder := next(iter(form.free("file")), None) or _last_holder(form):
             form.args["path"] = f"{form.take(holder).name}/{form.args['path']}"
         if param.kind.hint.endswith(".gdb") and not form.args["path"].lower().endswith(".gdb"):
             form.args["path"] += ".gdb"
 
 
+def _last_holder(form: Form) -> Mention | None:
+    """里面, for the folder or geodatabase that was made just now."""
+    inside, (tool, made) = form.first(_INSIDE), form.sentence.before or ("", {})
+    if inside and tool in ("create_gdb", "create_folder", "create_dataset"):
+        return Mention(*inside.span(), "file", made["path"])
+    if inside and (holder := str(made.get("output", "")).rpartition("/")[0]):  # where the one before it went
+        return Mention(*inside.span(), "file", holder)
+    for path in (made.get("output"), made.get("path"), *made.get("paths", ())[:1]) if inside else ():
+        if inside and str(path).lower().endswith(".gdb"):
+            return Mention(*inside.span(), "file", str(path))
+    if inside and form.tool.name == "copy":
+        form.doubts.append(form.words(inside.span()))
+    return None
+
+
+def _filled_holder(form: Form) -> Mention | None:
+    """Where the last call was told to put its result. 再打个包 is about all that is there."""
+    output = str((form.sentence.before or ("", {}))[1].get("output", ""))
+    holder = output.partition("/")[0] if "/" in output or output.lower().endswith(".gdb") else ""
+    return Mention(0, 0, "file", holder) if holder else None
+
+
 def reserve_output(form: Form) -> tuple[str | None, Mention | None]:
     """The result's name, and the geodatabase or folder for it, which are then no inputs."""
     if not form.param("output"):
         return None, None
-    into = f"(?:{SAVING}|[制贝份拆导拷入丢][到进入至]|Ⓝ[到进入至]|[放存]){_OPEN}"
+    into = f"(?:{SAVING}|[制贝份拆导拷入丢][到进入至]|Ⓝ[到进入至]|[放存]){OPEN}"
     holders = [one for one in form.free("file") if PurePosixPath(one.name.lower()).suffix in ("", ".gdb")]
     holder = next((form.take(one) for one in holders if form.follows(into, one)), None)
     holder = holder or _last_holder(form)
     folder = None if holder or form.free("name") else spend_name(form, f"^.*{into}", "这?个?(?:文件夹|目录)")
-    name = f"{folder}/" if folder else _given(form)
+    name = f"{folder}/" if folder else given_name(form)
     if not name and form.tool.name == "copy" and form.says(r"(?:克隆|复制|拷贝|备份)一?[个份]\w*[_a-z\d]$"):
         name = spend_name(form, "(?:克隆|复制|拷贝|备份)一?[个份]")
     return name, holder
@@ -145,6 +71,8 @@ def reserve_output(form: Form) -> tuple[str | None, Mention | None]:
 def fill_output(form: Form, name: str | None, holder: Mention | None) -> None:
     if not (param := form.param("output")):
         return
+    if (table := form.param("table")) and isinstance(table.kind, Output) and (suffix := _extension(form, table)):
+        form.args["table"] = free_name(form, table.kind.label, suffix)
     kind, subject = param.kind, form.subject
     extension = "" if name and re.search(r"\.[a-z]\w+($|/)", name.lower()) else _extension(form, param)
     if not extension and "." not in (name or "") and not isinstance(kind, Outputs):
@@ -199,7 +127,9 @@ def _extension(form: Form, param: Param) -> str:
     return (
         ".xlsx"
         if "xlsx" in allowed
-        and form.first("[导存出](?:[出成为个张份]|Ⓝ)*(?:表格|报表|表(?![里中]))|成果表|(?<=界址点)(?:坐标)?表")
+        and form.first(
+            "(?:[导存出]|[做理弄](?=成))(?:[出成为个张份]|Ⓝ)*(?:表格|报表|表(?![里中]))|成果表|(?<=界址点)(?:坐标)?表"
+        )
         else ""
     )
 

@@ -9,8 +9,11 @@ from fishbone.agent.sentence.numbers import AREA_UNITS, COUNTERS
 HOW_MANY = f"(?:多少|(?<!哪)几)[{COUNTERS}]|数量|个数|数一?[下数]"
 WHICH = "哪[些几](?![种类])|哪一?[个条块所家宗](?!图层|字段)|哪一?[种类](?=.*最)|列一?下|列出|名单|谁"
 WHICH += "|有些?(?:什么|啥)(?!字段|列|问题|类|用地|地类)"
-_MEASURE = f"多[长大]|(?:多少|几)(?:{AREA_UNITS}|公里|千米|米|面积)|总长|总面积|(?:面积|长度|周长)[是有]?多"
-_EACH_KIND = "[各每][个种类]?Ⓕ|各个?[类种级村乡镇区]|每一?[类种级]|每个[村乡镇区]|不同|分别|各(?=[有是占]|多少|几)"
+MEASURE = f"多[长大]|(?:多少|几)(?:{AREA_UNITS}|公里|千米|米|面积)|总长|总面积|(?:面积|长度|周长)[是有]?多"
+_EACH_KIND = (
+    "[各每][个种类]?Ⓕ|各个?[类种级村乡镇区]|每一?[类种级]|每个[村乡镇区]|不同|分别|各(?=[有是占]|多[少大长]|几)"
+)
+_EACH_ROW = "^(?!.*平均).*?(每一?[块条个宗段])"
 TOTAL = "一共|总共|共有|合计|总计|加起来|加一[块起下]|平均|总[和数Ⓕ]"
 SHARE = "占比|比例|比重|百分[之比]|占几成"
 COMPARING = "比(?![例重])|哪[个种类边]更?[多少大小长]|谁更?[多少大小]|相?差多少"
@@ -34,7 +37,7 @@ def _beyond(form: Form) -> Iterator[str]:
         yield SHARE
     is_measured = "@" in str([args.get("field"), args.get("sort")]) or _shows_amount(form)
     if name not in ("summarize", "summarize_within") and not is_measured:
-        yield _MEASURE
+        yield MEASURE
     has_extreme = name == "field_statistics" or re.search(":(max|min)", str(args.get("statistics")))
     if name != "summarize_within" and not has_extreme and not args.keys() & {"sort", "by"}:
         yield "最[多少大小高低长短宽窄]"
@@ -47,8 +50,20 @@ def _beyond(form: Form) -> Iterator[str]:
         and len(args.get("statistics", ())) < 2
     ):
         yield _EACH_KIND if name != "query_features" else _EACH_KIND.partition("|不同")[0]
+    if name != "summarize_within" and not args.keys() & {"by", "where", "field", "unit"}:  # it takes two layers
+        yield "[压占淹]了|[压碰]到"
+    if name in ("summarize", "field_statistics", "feature_count") and "by" not in args:
+        yield "按[ⒻⓁ区村镇乡]+(?=合计|统计|汇总|分|加|求|数)"
+    if name == "summarize" and "by" not in args:
+        yield _EACH_ROW
+    if name == "summarize_within" and "by" not in args and form.layers.get("overlay"):  # it lists only the regions
+        yield "哪些(?=Ⓛ.*,)"
     if "by" not in args and " IN " in args.get("where", "") and not is_one:
         yield COMPARING
+    if name == "query_features" and "sort" not in args:
+        yield "排[前后]面|从[大小高低多少长短]到[大小高低多少长短]"
+    if name == "query_features" and "sort" in args:
+        yield "平均"
     if name == "summarize" and not re.search("[各每]", form.text):
         yield "从[大小高低多少]到[大小高低多少]|[升降]序"
     if name.startswith("summarize") and ":mean" not in str(args.get("statistics")):

@@ -22,6 +22,7 @@ _PRONOUN = re.compile(
     "|[扩裁算做擦叠转连合](?:完|好|出来)的(?:范围|结果|面|图层)"
     "|[这那该](?:个|些|份)?(?:结果|图层|数据)|(?:(?<=[把用对给将在和与跟])|^)结果(?![叫存命放输保导名])"
     "|^[这那](?=里[边面头])|[这那](?:些|[两几三]个)[点线面]|这[两几三][块宗]地"
+    "|(?<=^[拿用])[去来]|[这那]份(?![^没不删改就,])|[这那](?:条线|个面)"
     "|(?<=[把用对给将拿])[这那][个些](?=[按做转导裁删加存再也都和跟与去来])"
 )
 _DRAWN = re.compile(
@@ -29,6 +30,8 @@ _DRAWN = re.compile(
     "|我?(?:刚才?|刚刚)?[画圈]的(?:范围|区域|[面线点框圈])"
 )
 _A_LAYER = re.compile(f"([{HAN}a-z0-9_]{{2,20}}?)(?:这个|那个)?图层")
+_KEPT = r"备|原|旧|底|[存归留]档|old|bak|backup|\d{4}"  # any other copy was made to be worked on
+_DRAWING = ("buffer", "service_area", "bounding_geometry", "draw_shape")
 _MADE = re.compile("新|[点线面空个]$|地图|栅格|矢量|几|两|当前|顺序|透明")
 
 
@@ -53,7 +56,7 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
     kept: list[Mention] = []
     others = (*spellings.look_alikes(plain, workspace, overview), *_absent_layers(plain, text))
     known = [one for one in known if not any(_is_lead(one, other) for other in others)]
-    for mention in (*names, *known, *_pronouns(plain, known, earlier), *others):
+    for mention in (*names, *known, *_pronouns(plain, known, earlier), *_inside(plain, earlier, before), *others):
         if not any(mention.start < other.end and other.start < mention.end for other in kept):
             kept.append(mention)
     kept.sort(key=lambda mention: mention.start)
@@ -75,8 +78,10 @@ def _subjects(it: Sequence[str], workspace: Sequence[Data], before: LastCall | N
     tool = before[0] if before else ""
 
     def is_aside(data: Data) -> bool:
-        is_made = data is found[0] and (tool == "copy" or (tool == "export" and data.shape == "table"))
-        return is_made or bool(re.search("备份|副本|backup|_bak|_copy", data.title.lower()))
+        is_latest = data is found[0]
+        words = _KEPT if tool == "copy" and is_latest else "备份|副本|backup|_bak|_copy"
+        is_backup = re.search(words, data.title.lower())
+        return bool(is_backup) or (is_latest and tool == "export" and data.shape == "table")
 
     return tuple(sorted(found, key=is_aside))
 
@@ -147,7 +152,8 @@ def _is_new(name: Mention, known: Sequence[Mention], text: str) -> bool:
     is_given = re.search(f"(?:{CALLING}|{SAVING})[: “「\"'‘《]*$", text[: name.start])
     for other in known:
         if (other.start, other.end) == (name.start, name.end) and not other.is_loose:
-            return bool(is_given) and other.kind not in ("value", "file")
+            is_saved = re.search("[存导出][成为]$", text[: name.start])
+            return bool(is_given) and other.kind != "file" and (other.kind != "value" or bool(is_saved))
         if other.kind == "value" and other.start == name.start and text[other.end : other.end + 1] == "的":
             return False
         is_file = other.data and "." in text[other.start : other.end] and other.start < name.end <= other.end + 40
@@ -156,7 +162,7 @@ def _is_new(name: Mention, known: Sequence[Mention], text: str) -> bool:
     return True
 
 
-def _results(text: str, workspace: Sequence[Data], earlier: Sequence[Data]) -> Iterator[Found]:
+def _results(text: str, workspace: Sequence[Data], earlier: tuple[Data, ...]) -> Iterator[Found]:
     """缓冲区 or 裁剪后的道路, for a layer that a tool has named 道路_缓冲 or 道路_裁剪."""
     for data in workspace:
         source, _, step = map(re.escape, re.sub(r"_\d+$", "", folded(data.title)).rpartition("_"))
@@ -166,6 +172,7 @@ def _results(text: str, workspace: Sequence[Data], earlier: Sequence[Data]) -> I
         pattern = f"{step}(?:后|完|好|出来|过)的(?:{source}|结果|图层)|(?<=[用把在和与跟的个]){made}|{made}(?=[里内中])"
         pattern += "|(?<![一两画做个外商])圈(?=[里内外])|[这那]个圈" * (step == "缓冲")
         pattern += "|(?<=[每各个])(?:[网方]?格子?|格网)" * (step == "网格")
+        pattern += f"|[这那](?:些|几[个块条所]){source}" * (earlier[:1] == (data,))
         pattern += f"|{step}图?" * (data.geometry == "raster")
         for match in re.finditer(pattern, text):
             if data in earlier or source in match[0] or data.geometry == "raster":
@@ -187,6 +194,13 @@ def _pronouns(text: str, known: Sequence[Mention], earlier: Sequence[Data]) -> I
             continue  # it points back to a layer of this sentence
         if data := next((data for data in earlier if all(one.data != data for one in known)), None):
             yield Mention(*match.span(), "layer", data.name, data, is_loose=True)
+
+
+def _inside(text: str, earlier: Sequence[Data], before: LastCall | None) -> Iterator[Mention]:
+    """里面 and 其中 stand for an area that has just been drawn, whose own rows nobody asks about."""
+    if earlier and before and before[0] in _DRAWING and earlier[0].shape == "polygon":
+        for match in re.finditer("(?<![^,看计下算出数把])(?:其中|里[面头边])", text):
+            yield Mention(*match.span(), "layer", earlier[0].name, earlier[0], is_loose=True)
 
 
 def _absent_layers(text: str, original: str) -> Iterator[Mention]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from fishbone.agent.sentence.candidates import DERIVED, NEED_HEIGHTS, Candidate, coverage, find_candidates, may_fill
+from fishbone.agent.sentence.candidates import NEED_HEIGHTS, Candidate, coverage, find_candidates, may_fill
 from fishbone.agent.sentence.form import Form, words_of
 from fishbone.agent.sentence.mentions import Mention
 from fishbone.agent.sentence.questions import HOW_MANY, WHICH
+from fishbone.agent.sentence.vocabulary import DERIVED
 from fishbone.toolkit import Choice, LayerName, Param, PathName
 from fishbone.toolkit.many import Inputs
 
@@ -26,6 +27,11 @@ _EACH = "每一?[个所条块]?|各个?"
 _RECEIVER = "[挂接加连联写填赋带并导放贴配补拷制][到进入至给]"
 _REMOVED = "[扣去减擦挖抠剔排裁切][掉除去]"
 _REGION_NAME = re.compile("范围|[红蓝绿紫]线|边界|[^小]区$|缓冲|界$|xzq")
+
+
+def is_region(name: str) -> bool:
+    """Whether a layer's name says that it bounds other things."""
+    return bool(_REGION_NAME.search(name.lower()))
 
 
 def fill_layers(form: Form) -> None:
@@ -51,7 +57,7 @@ def fill_layers(form: Form) -> None:
         if one:
             form.args[param.name], form.layers[param.name] = one.data.name, one.data
     _localise(form)
-    if _is_ranked(form) and (end := form.first("最[近远]的?")):
+    if is_ranked(form) and (end := form.first("最[近远]的?")):
         form.spend(end.span())
     overlay = form.layers.get("overlay")
     if overlay and overlay.shape == "line" and not form.free("number"):  # a line has no inside
@@ -68,9 +74,12 @@ def fill_layers(form: Form) -> None:
         form.doubts += [match[0] for match in form.find("坡度|坡向") if not is_fresh]  # heights are no slopes
 
 
-def _is_ranked(form: Form) -> bool:
+def is_ranked(form: Form) -> bool:
     """哪所学校离河最远 asks for one row of a table of distances."""
-    return form.tool.name == "near" and not form.says("[每各]") and bool(re.search(WHICH, form.text))
+    return form.tool.name == "near" and any(
+        re.search(WHICH, clause) and not re.search("[每各]", clause if "最" in clause else form.text)
+        for clause in form.text.split(",")
+    )
 
 
 def _drop_tool_words(form: Form) -> None:
@@ -86,7 +95,8 @@ def _drop_tool_words(form: Form) -> None:
         )
         is_outline = word == "边界" and form.follows("Ⓛ的?", mention)
         is_only = word == "三调" and len(form.free("layer")) == 1
-        if is_part or is_outline or (mention.is_loose and word in chosen and not is_only):
+        is_format = form.tool.name == "export_boundary_txt" and word.startswith("勘界") and "." not in word
+        if is_part or is_outline or is_format or (mention.is_loose and word in chosen and not is_only):
             form.mentions.remove(mention)
 
 
@@ -126,7 +136,7 @@ def _score(form: Form, param: Param, one: Candidate, params: list[Param], everyo
         score += 4 * (one.data.shape == "table")
     if re.search("范围|区域|分区", param.kind.label):
         others = [other.data.count for other in everyone if other is not one and other.is_named]
-        score += (one.is_named and bool(_REGION_NAME.search(one.data.title.lower()))) + (one.data.shape == "polygon")
+        score += (one.is_named and is_region(one.data.title)) + (one.data.shape == "polygon")
         score += 1.2 * any(one.data.count * 3 < count for count in others)
     return score + sum(_cues(form, param, mention, params) for mention in one.mentions[:2])
 
@@ -138,16 +148,17 @@ def _cues(form: Form, param: Param, mention: Mention, params: list[Param]) -> fl
 def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -> Iterator[tuple[float, object]]:
     is_first, is_erasing = param is params[0], "擦除" in params[0].kind.label
     regions = [one for one in params if re.search("范围|区域|分区", one.kind.label)]
-    is_region = param is regions[0] if regions else not is_first
+    is_bound = param is regions[0] if regions else not is_first
     inside = form.precedes(_INSIDE, mention)
-    yield 4, is_region and form.follows(INSTRUMENT, mention)
-    yield 4, is_region and form.precedes("(?:图层)?(?:为|作为|当作?|做)(?:范围|边界|掩膜)", mention)
-    yield 2, is_region and form.follows(_REFERENCE, mention) and not (is_first and form.follows("有", mention))
+    yield 4, is_bound and form.follows(INSTRUMENT, mention)
+    yield 6, is_bound and mention.is_loose and form.text[mention.start] in "其里"
+    yield 4, is_bound and form.precedes("(?:图层)?(?:为|作为|当作?|做)(?:范围|边界|掩膜)", mention)
+    yield 2, is_bound and form.follows(_REFERENCE, mention) and not (is_first and form.follows("有", mention))
     each = form.follows(_EACH, mention)
     yield 2.5, param is (regions[0] if regions else params[0]) and each
     yield 4, is_first and not regions and each and re.search(HOW_MANY, form.text)  # it gets a count of the other
-    yield 1.5, is_first and not is_region and not inside and form.follows(_OBJECT, mention)
-    yield 1, is_first and not is_region and not inside and form.follows("(?<!最近)(?<!所在)的", mention)
+    yield 1.5, is_first and not is_bound and not inside and form.follows(_OBJECT, mention)
+    yield 1, is_first and not is_bound and not inside and form.follows("(?<!最近)(?<!所在)的", mention)
     yield 4, param is (form.param("target") or params[0]) and form.follows(_RECEIVER, mention)
     yield (
         6,
@@ -155,14 +166,14 @@ def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -
     )
     yield 8, is_first and form.precedes("(?:周[边围]|附近)?Ⓝ(?:范围)?[以之]?内没?有(?:Ⓛ|Ⓥ)的", mention)
     yield 4, param.name == "target" and form.follows("[往向给]", mention)
-    yield 3, is_first and not is_region and form.follows("[从给]", mention) and not form.param("target")
-    if _is_ranked(form):
+    yield 3, is_first and not is_bound and form.follows("[从给]", mention) and not form.param("target")
+    if is_ranked(form):
         yield 6, is_first and form.follows("哪一?[个所条块家]|最[近远]的", mention)
     if is_erasing:
-        yield 3, is_region and (form.follows(_REMOVED, mention) or form.precedes("(?:范围)?[以之]?外", mention))
+        yield 3, is_bound and (form.follows(_REMOVED, mention) or form.precedes("(?:范围)?[以之]?外", mention))
         yield 2.5, is_first and form.precedes("(?:图层)?[里中上][面头]?(?![的面])", mention)
     else:
-        yield 2, is_region and inside
+        yield 2, is_bound and inside
 
 
 def _localise(form: Form) -> None:
@@ -172,7 +183,7 @@ def _localise(form: Form) -> None:
     for mention in form.mentions:
         places = [place for layer in chosen for place in mention.places_in(layer)]
         word = form.text[slice(*mention.span)]
-        is_asked = mention.name.startswith("@") or form.follows("多少", mention)
+        is_asked = mention.name.startswith("@") or form.follows("多少|[各每按]", mention)
         if mention.data and all(mention.data.path != layer.path for layer in chosen):
             if places:
                 mention = replace(mention, kind="value" if places[0].values else "field", data=None)

@@ -8,6 +8,7 @@ from typing import Any
 from fishbone.agent.sentence.mentions import AREA, LENGTH, Column, Data, Mention, Place, folded
 from fishbone.agent.sentence.vocabulary import (
     CODES,
+    DERIVED,
     GENERAL,
     HAN,
     PLAIN_WORDS,
@@ -22,7 +23,7 @@ from fishbone.survey.land_classes import NAMES, find_class
 EXACT, OTHER_WORD, SHORT, TYPO = range(4)
 Found = tuple[int, Mention]  # with how far the spelling is from the real one
 
-_MEASURES = {AREA: "占地面积|面积", LENGTH: "总长度?|长度|周长|里程|全长"}
+_MEASURES = {AREA: "占地面积|面积|占地(?=最|超过|[大小]于)", LENGTH: "总长度?|长度|周长|里程|全长"}
 _ALONE = {  # where one character is a word
     "河": "(?<=[离距沿靠临跨过条把给压着掉和跟与])河|河(?=[边岸两的])|(?<![^,])河(?![东西南北畔滨口])",
     "路": "(?<=[离距临条些把给的少它他余里米和跟与])路(?![径线程网])|(?<![^,])路(?![径线程网口灯边过名])",
@@ -31,7 +32,7 @@ _ALONE = {  # where one character is a word
 }
 _COUNTED = {  # a field that is asked for by a part of its name
     "人口": "(?<=多少)人|(?<![利责系定理])人(?=最[多少]|[多少]的)",
-    "地类": "(?<=[各每哪])[类种](?:用地|土地|地(?![块类]))",
+    "地类": "(?<=[各每哪几])[类种](?:用地|土地|地(?![块类]))|(?<=[啥么])用?地(?=[,?。]|$)",
     "户数": "(?<=多少)户",
     "宽度": "(?<=[多最均])[宽窄]",
     "权属": "(?<![是给])谁的|归谁",
@@ -70,7 +71,8 @@ def layers(text: str, workspace: Sequence[Data]) -> Iterator[Found]:
         if data.column("DLBM"):
             yield from _matches(text, _SURVEY, OTHER_WORD, mention)
         parts = re.findall(f"[{HAN}]{{2,}}|[a-z]{{3,}}", folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", data.title)))
-        for word in _other_words(title) + [word for part in parts[:1] if part != title for word in CODES.get(part, ())]:
+        heads = [part for part in parts[:1] if part != title and not DERIVED.search(title)]  # a slope has no 高程
+        for word in _other_words(title) + [word for part in heads for word in CODES.get(part, ())]:
             yield from _occurrences(text, word, OTHER_WORD, mention)
         for end in filter(title.endswith, _short_forms(title)):
             for word in _other_words(end):
@@ -105,8 +107,10 @@ def values(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) ->
         if len(word) > 2:
             yield from _typos(text, word, mention)
             yield from _occurrences(text, re.sub("路$", "道", word), OTHER_WORD, mention)
-        for other in _other_words(word) if len(word) > 2 else WIDER.get(word, ()):
+        for other in _other_words(word) if len(word) > 2 else ():
             yield from _occurrences(text, other, OTHER_WORD, mention)
+        for wider in WIDER.get(word, ()):
+            yield from _matches(text, f"(?<![选其集初高]){wider}", OTHER_WORD, mention)
         if place.layer.count == 1 and len(word) > 3:  # 产业园, for the only 城东产业园
             yield from _occurrences(text, word[-3:], SHORT, mention)
         stem = re.sub("(用地|绿地|[区县市镇乡村])$", "", word)

@@ -19,25 +19,26 @@ _DOING = (
     "|放大|缩小|定位|移除|清除"
 )
 _ACTION = re.compile(
-    f"{_DOING}|查|看|数一?[下数]|求|多少|几[个所条块种类]|哪|什么|啥|多[大长远]|填|存|修|去掉|取消|打开|切|定义"
-    f"|分.{{1,2}}级|[移放挪]到?最|置[顶底]|告诉|列一?下|也(?:一样|照|这[样么]|来)"
+    f"{_DOING}|查|看|有没有|数一?[下数]|求|多少|几[个所条块种类]|哪|什么|啥|多[大长远]|填|存|修|去掉|取消|打开|切|定义"
+    f"|分.{{1,2}}级|[移放挪]到?最|置[顶底]|告诉|列(?:一?下|给|出|最)|也(?:一样|照|这[样么]|来)"
 )
 _JOINT = re.compile(
     r"(?P<item>(?:(?<![^\s,;。:])\d{1,2}(?:\.(?!\d)|[、)](?![\d.]))|\(\d{1,2}\)"
     r"|第[一二三四五六七八九]步[,:、]?|第[一二三四五][,、:])\s*)"
     r"|(?P<word>然后|接着|接下来|随后|(?<!在)最后(?![一面的几\d])|另外(?![一的])|顺便|顺手|同时(?![满在是位])"
     r"|完了|完事|(?:完|好)?[之以]后(?!的)"
-    r"|再(?![按分]\w{0,8}(?:分组|分类|细分))|(?<![合归撤兼吞一])并且?(?![集入到成列排])|(?<=,)还[要得有]"
+    r"|再(?![按分]\w{0,8}(?:分组|分类|细分)|.一?[次遍](?:[,。]|$))|(?<![合归撤兼吞一])并且?(?![集入到成列排])|(?<=,)还[要得有]"
     r"|(?<![最前背落])后(?=[再把用拿对给按与和跟导裁统算做转看出检查生删缓融合投计汇]))"
     r"|(?P<stop>[;。?!\n])|(?P<comma>,)"
 )
 _FIRST = re.compile(r"^(?:首先|先)(?=.{3})")
+_SUBJECT_FIRST = re.compile(rf",(?:(?!{_ACTION.pattern}|[完好后])[^\d,;。]){{1,6}}再")  # ，里面再建一个库
 # Clauses that only say more about the task before them.
 _DETAIL = re.compile(
     r"(?:把|将)?(?:结果|它|剩下的|输出|新图层|名字|字段)?(?:就|要|都|请|直接)?"
     r"(?:叫|命名|起名|取名|保留|单位|坐标系[同跟和与用是为]|[放写][到在进回入]|否则|其[他它余]|不要|别|不用|只要|不然"
-    r"|(?:算|计算|填)(?:出来|好|上)$|(?:出|生成|另?存)[成为]?一?个新?图层$|另存$|看\w+图层$"
-    r"|[按用以]\w{1,6}(?:[算计报来]|统计)$)"
+    r"|(?:算|计算|填)(?:出来|好|上)$|(?:出|生成|另?存)[成为]?一?个新?图层$|另存$|看三调|看(?!.*(?:哪|几|啥|什么|多少))\w+图层$"
+    r"|[按用以]\w{1,6}(?:[算计报来]|统计|口径|标准)$)"
 )
 _SAVE = re.compile(
     rf"(?:把|将)?(?:结果|它|剩下的|统计结果|.[完好]的)?(?:单独)?(?:另存|保存|存|输出|导出?)(?:[为成到]|一[下份个]|出来|{ANY_FORMAT}|$)"
@@ -64,14 +65,16 @@ _OPENING = re.compile("[把将给对]|[用按].{2,}")
 # People leave out punctuation, or type a space for it.
 _BREAK = re.compile(
     f"{_JOINT.pattern}|(?<![a-z0-9:,]) +(?![a-z0-9])"
-    "|(?<=[^,]{4})(?=[标写]上.{0,4}名|缩放|放大过去|画[个张成].{1,3}图)|(?<=[进出]来)(?=[跟和与用拿按])|(?<=[算做]完..)(?=[按用把])"
+    "|(?<=[^,]{4})(?=[标写]上.{0,4}名|缩放|放大过去|画[个张成].{1,3}图|追加|[放移挪]到?最)"
+    "|(?<=[进出]来|进去)(?=[跟和与用拿按])|(?<=[算做]完..)(?=[按用把])|(?<=地图|db)(?=把)"
 )
 _ORDER = re.compile(
-    f"{_ACTION.pattern}|[导报配编算存弄刷涂拷连扩留叠切转标铺出建改裁套擦截]|落图|上图|写上|注记|回到|一个?色|说一[声下]|挂上|压缩|加一下|报一下"
+    f"{_ACTION.pattern}|[导报配编算存弄刷涂拷连扩留叠切转标铺出建改裁套擦截]|落图|上图|写上|注记|回到|一个?色|说一[声下]|挂上|压缩|加一下|报一下|[放加]上来|[放加]到地?图|加进|新开|填充"
 )
 # It tells what is so, or holds back a part of what was ordered before. Done alone, that order would do too much.
 _NO_ORDER = re.compile(
-    "^刚(?!才?[生做算]|刚)|^.{2,5}说(?!一)|(?<![删关隐藏做裁掉好出清改])了$|^但|没[有带].{1,4}$|除[了外]|不[要用含算包能]|别[动删改]|保留|留[下着]"
+    "^我[要得好]?[拷发交传拿]给|^刚(?!才?[生做算]|刚)|^.{2,5}说(?!一)|(?<![删关隐藏做裁掉好出清改])了$|^但|没[有带].{1,4}$|除[了外]"
+    "|不[要用含算包能](?!填)|别[动删改]|保留|留[下着]"
 )
 
 
@@ -95,7 +98,7 @@ def stretches(text: str) -> list[str]:
     start, joints = 0, set[str | None]()
     for joint in (*_JOINT.finditer(plain), None):
         end = joint.start() if joint else len(plain)
-        if joint and _is_quoted(plain, end):
+        if joint and (_is_quoted(plain, end) or _has_its_subject(plain, joint)):
             continue
         if clause := plain[start:end].strip(" ,、:\r\t"):
             if found and not _is_new_task(plain[slice(*found[-1])], clause, joints):
@@ -105,9 +108,11 @@ def stretches(text: str) -> list[str]:
             joints = set()
         if joint:
             start = joint.end()
-            joints.add(joint.lastgroup)
+            joints.add("word" if _SUBJECT_FIRST.match(plain, joint.start()) else joint.lastgroup)
     if len(found) < 2:
         return [text.strip()] if text.strip() else []
+    # 另外 stays, as the sign that its task owes nothing to the one before.
+    found = [(start - 2 * plain.endswith("另外", 0, start), end) for start, end in found]
     return [_FIRST.sub("", text[start:end].strip(" ,，、:：\r\t")) for start, end in found]
 
 
@@ -117,8 +122,10 @@ def orders(task: str) -> list[Clause]:
     joint, start, is_announced = 0, 0, False
     for match in (*_BREAK.finditer(plain), None):
         end = match.start() if match else len(plain)
-        if match and _is_quoted(plain, end):
+        if match and (_is_quoted(plain, end) or _has_its_subject(plain, match)):
             continue
+        if match and not match[0] and not _ORDER.search(plain, start, end):
+            continue  # what goes before the verb is only its subject
         if clause := plain[start:end].strip():
             if not _DETAIL.match(clause) and not _NO_ORDER.search(clause):
                 has_verb = is_announced or bool(_ORDER.search(clause))
@@ -126,6 +133,7 @@ def orders(task: str) -> list[Clause]:
             joint, is_announced = end, False
         if match:
             start, is_announced = match.end(), is_announced or match.lastgroup == "word"
+            is_announced = is_announced or bool(_SUBJECT_FIRST.match(plain, match.start()))
     return found
 
 
@@ -148,6 +156,11 @@ def one_call_each(task: str) -> list[str]:
     if (pair := _BOTH_AXES.search(plain)) and _INTO_FIELDS.search(plain) and not _FROM_FIELDS.search(plain):
         return [f"{task}（{axis}）" for axis in (("经度", "纬度") if "经" in pair[0] else ("X坐标", "Y坐标"))]
     return [task]
+
+
+def _has_its_subject(text: str, joint: re.Match[str]) -> bool:
+    lead = _SUBJECT_FIRST.match(text, max(text.rfind(",", 0, joint.start()), 0))
+    return bool(lead and joint[0] == "再" and lead.end() == joint.end())
 
 
 def _is_quoted(text: str, position: int) -> bool:

@@ -20,6 +20,7 @@ _ASKING = (
     "^(?:请问?|麻烦|帮我|帮忙|给我|我想|知道|用?天地图|在?地图上|[查搜找看](?:[询索找查看]|一?下)*|定位到?"
     "|一下|[在把离距从]|[跳飞转]到)*"
 )
+_TOOL_NAME = "(?<![a-z])(?!arc|gp(?![a-z]))[a-z][a-z_]{2,}|(?<=[做的])[^,的做那这]{2,6}?(?=的?(?:[那这]个)?工具)"
 _NEARBY = r"的?(?:周[边围]|附近|旁边|方圆|(?=□))"
 _WANTED = (
     r"(?:[□,的]|范围|以?内|之内|[都还]?有没?有?|哪些|什么|啥|多少[家个]?|几[家个]|所有|[查搜找](?:[索找]|一?下)?)*"
@@ -38,10 +39,14 @@ def fill_texts(form: Form) -> None:
     if "total" in names:
         for number in [one for one in form.free("number") if unit_of(one.unit, "area")][:1]:
             form.args["total"] = form.take(number).name
+    if form.tool.name == "gp_tools" and (sought := form.says(_TOOL_NAME)):
+        form.args["keyword"] = form.spend(sought.span())
     if "position" in names:
         _fill_position(form)
     spots = list(form.empty(SpotName))
     places = sorted([one.span for one in form.free("value")] + [one.span() for one in re.finditer(_SPOT, form.rest)])
+    if len(places) == 1 and form.earlier:  # 到第三中学呢 moves one end
+        spots = spots[:1] if form.says("从|起点|出发") else spots[1:] if form.says("[到去至]|终点") else []
     for param, span in zip(spots, places, strict=False) if len(places) == len(spots) else ():
         mention = next(iter(form.free("value", span)), None)
         words = form.spend(span)

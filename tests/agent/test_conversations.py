@@ -1,0 +1,77 @@
+"""Model-labelled conversations on the demo town, and the calls that their last message means.
+
+A row is the turns, then `->` and each call as `tool: name=value; …`. Arguments that are not listed are not compared.
+"""
+
+import pyogrio
+import pytest
+
+from tests.agent.test_guided import frame, ran
+
+SEVERAL_TASKS = """
+建个文件夹叫送审，里面再建个库 底数.gdb -> create_folder: path=送审 + create_gdb: path=送审/底数.gdb
+学校导一份Excel，城区.gdb也打个压缩包 -> export: output=学校.xlsx + compress: paths=城区.gdb
+地块和分区求交，存为套合结果，给它按权属画个柱状图 -> intersect: output=套合结果 + chart: layer=套合结果
+河流缓冲30米，结果涂成浅蓝 -> buffer: layer=河流 + set_simple_renderer: layer=河流_缓冲; color=浅蓝
+河流缓冲30米，再拿去擦除地块 -> buffer: layer=河流 + erase: layer=地块; overlay=河流_缓冲
+河流缓冲30米，统计其中各权属的面积 -> buffer: layer=河流 + summarize_within: layer=河流_缓冲; overlay=地块; by=权属
+小区按户数分4级，蓝色系 -> set_graduated_colors: classes=4; colors=蓝色
+小区按户数分级上色，再做个坡向 -> set_graduated_colors: field=户数 + aspect: raster=DEM.tif
+道路按等级拆开存到路网.gdb，然后打个包 -> split_by_attribute: field=等级 + compress: paths=路网.gdb
+学校加X字段填横坐标，加Y字段填纵坐标 -> calculate_geometry: field=X; measure=x + calculate_geometry: field=Y; measure=y
+"""
+AFTER_A_COPY = """
+道路复制一份叫道路草稿 | 把里面的支路删掉 -> delete_features: layer=道路草稿
+道路复制一份叫道路备份 | 把里面的支路删掉 -> delete_features: layer=道路
+洪涝范围复制一份叫水域 | 把河流追加进去 -> append: layer=河流; target=水域
+"""
+FOLLOW_UPS = """
+国有的地块有多少亩 | 这里头住宅用地多少亩 -> summarize: where=(权属 = '国有') AND (地类 = '住宅用地')
+国有的地块有多少亩 | 另外最大的一块地是哪块 -> query_features: where=; limit=1
+DK020多大 | 出它的界址点表 -> boundary_points: where=地块编号 = 'DK020'
+道路总长几公里 | 只算支路 -> summarize: unit=公里; where=等级 = '支路'
+户数最多的4个小区 | 最少的呢 -> query_features: sort=户数:asc; limit=4
+宽度大于30的道路列出来 | 等于24的呢 -> query_features: where=宽度 = 24
+比例尺调到1比8000 | 再放大一倍 -> zoom_to_scale: scale=; times=2
+选中耕地 | 反选 -> select_by_attribute: where=; mode=switch
+选中耕地 | 去掉面积小于50亩的 -> select_by_attribute: mode=remove
+隐藏道路 | 再打开 -> set_layer_visibility: layer=道路; visible=True
+分区导成dxf | 河流也导一个 -> export: output=河流.dxf
+从实验小学沿路走到第一中学多远 | 到第二中学呢 -> shortest_path: start=实验小学; end=第二中学
+洪涝范围里有哪些学校 | 那小区有哪些 -> spatial_join: layer=小区; overlay=洪涝范围 + query_features: where=
+"""
+ONE_CALL = """
+选中小学 -> select_by_attribute: where=类型 = '小学'
+河流按椭球面积算是多少平方米 -> summarize: layer=河流; method=ellipsoid
+占地最大的小区有多少户 -> query_features: sort=@area:desc
+户数从少到多排，前三个小区是哪些 -> query_features: sort=户数:asc; limit=3
+学校导成Excel，学生数多的排前面 -> export: sort=学生数:desc
+DEM以60和120为界分级，新值给1、5、9 -> reclassify: breaks=60,120; values=1,5,9
+导出地图，图名写用地规划图 -> export_map: title=用地规划图
+学校导成shp，文件名教育设施 -> export: output=教育设施.shp
+把分区的名称挂到学校上 -> spatial_join: layer=学校; overlay=分区
+小区编个号，字段XH -> number_features: field=XH
+"""
+ROWS = [row for table in (SEVERAL_TASKS, AFTER_A_COPY, FOLLOW_UPS, ONE_CALL) for row in table.strip().splitlines()]
+
+
+def written(value):
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.partition(" -> ")[0])
+def test_the_last_message_ends_in_the_calls_that_it_means(talk, row):
+    conversation, calls = row.split(" -> ")
+    wanted = [call.split(": ") for call in calls.split(" + ")]
+    events = talk(conversation)
+
+    assert [tool for tool, _ in ran(events)] == [tool for tool, _ in wanted] and events[-1]["ok"]
+    for (_, args), (_, pairs) in zip(ran(events), wanted, strict=True):
+        expected = dict(pair.split("=", 1) for pair in pairs.split("; "))
+        assert {name: written(args.get(name, "")) for name in expected} == expected
+
+
+def test_a_pronoun_after_a_ranking_is_the_row_that_came_first(talk, town):
+    talk("人口最多的小区是哪个 | 把它导出成最大.shp")
+
+    assert list(pyogrio.read_dataframe(town / "最大.shp")["人口"]) == [frame(town, "小区")["人口"].max()]
