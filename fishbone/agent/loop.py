@@ -78,7 +78,7 @@ def _guided(work: Work) -> Generator[Event, None, Event]:
         yield {"type": "text", "text": tasks[0].message}
     last = {"type": "done", "ok": all(task.state == "done" for task in tasks), "text": report, "unvouched": []}
     if len(tasks) == 1 and tasks[0].state == "failed" and not work.ledger.entries:
-        whole = [one for one in _suggestions(work) if not one["missing"] and not one["unused"]]
+        whole = [one for one in _suggestions(work) if not (one["missing"] or one["unused"] or one["question"])]
         last["suggestions"] = [one for one in whole if not TOOLS[one["tool"]].alters]
     return last
 
@@ -121,7 +121,7 @@ def _is_an_answer(work: Work, asked: str) -> bool:
     (wanted, _), (own, chance) = (choosing.rank(work.read(text))[0] for text in (asked, work.text))
     before, after = (sentence.draft(wanted, work.read(text)) for text in (asked, f"{asked}，{work.text}"))
     is_whole = not sentence.draft(own, work.read(work.text)).missing and chance > 0.8
-    return len(after.missing) < len(before.missing) and not is_whole
+    return len(after.missing) + bool(after.question) < len(before.missing) + bool(before.question) and not is_whole
 
 
 def _say(work: Work, text: str) -> Iterator[Event]:
@@ -135,7 +135,8 @@ def _suggestions(work: Work) -> list[Event]:
         found = work.suggest(work.checklist.tasks[0].text)
     except FishBoneError:
         return []
+    keys = "args", "missing", "unused", "question"
     return [
-        {"tool": tool.name, "title": tool.title, "args": draft.args, "missing": draft.missing, "unused": draft.unused}
+        {"tool": tool.name, "title": tool.title} | {key: getattr(draft, key) for key in keys}
         for tool, draft in found[:_MOST_SUGGESTED]
     ]

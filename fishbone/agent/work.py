@@ -23,6 +23,7 @@ TOO_MANY = "步骤太多，已经停下，要求可能还没有做完。请把�
 UNASKED = "模型想修改或删除数据，但你的话里看不出这个意思，所以没有执行。确实要改，请明说要改什么。"
 _REMEMBERED_CALLS = 6
 _DELETING = re.compile("(?i)删|清空|去[掉除重]|移除|delete|truncate")
+_UNDOING = re.compile("(?i)撤|恢复|还原|[回退改找][退回滚]|[删改]错|误删|undo")
 _A_SIGN = 0.01  # the chance, judged from the words alone, that a change is wanted
 
 
@@ -104,6 +105,8 @@ class Work:
         """Whether the tool would alter data though the person's words point to no such thing, as a cell's words may."""
         if (effect := effect_of(tool, args)) not in ALTERING:
             return False
+        if tool.name == "undo" and not (self._last_turn_is_done or self.ledger.entries or _UNDOING.search(self.text)):
+            return True  # 算了 or 不对 is about the last turn, and that changed nothing
         said = [task.text for task in self.checklist.tasks] + [self.last_turn.sentence] * (not self._last_turn_is_done)
         if tool.effect != effect and any(map(_DELETING.search, said)):  # the words chose the batch or the toolbox
             return False

@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
         raise FishBoneError("too_large", f"这句话超过了 {MAX_LENGTH} 个字。请一次只说一件事。")
     found = suggest(options.sentence, session.overview(options.sentence))
     if options.json:
-        keys = "args", "missing", "unused", "strange"
+        keys = "args", "missing", "unused", "strange", "question"
         tools = [{"name": tool.name} | {key: getattr(one, key) for key in keys} for tool, one in found]
         terminal.show_json({"tools": tools})
     elif not found:
@@ -49,6 +49,8 @@ def _show(tool: "Tool", draft: "Draft", workspace: str | None) -> None:
         terminal.say(f"  工作空间里没有：{listing(draft.strange)}")
     if others := [word for word in draft.unused if word not in draft.strange]:
         terminal.say(f"  没用上：{listing(others)}")
+    if draft.question:
+        terminal.say(f"  先别运行：{draft.question}")
 
 
 def _items(value: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Writing computed values into one field of a layer, with a preview of old and new."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
@@ -12,11 +13,13 @@ from fishbone.geo.cells import differing
 from fishbone.geo.fields import Field, FieldType
 from fishbone.geo.values import fit_values, infer_field
 from fishbone.geo.where import Filter
+from fishbone.survey.land_classes import find_class
 from fishbone.toolkit import FieldName, Outcome
 from fishbone.tools.common import PREVIEW_ROWS, among, number, shown
 from fishbone.tools.fields import new_fields
 
 MARKED_ROWS = 2000
+_CLASS_FIELDS = ({"DLBM", "DLMC"}, {"地类编码", "地类名称"})
 TARGET_FIELD = FieldName("字段", hint="没有则新建", may_be_new=True)
 
 
@@ -62,6 +65,7 @@ def write_values(
         else values[:0].reindex(values.index)
     )
     changed = values.index[differing(old, values)]
+    note += _other_half(layer, name, values[changed])
     first = (changed if len(changed) else values.index)[:PREVIEW_ROWS]
     sample = [
         {layer.id_name: row, "原值": before, "新值": after}
@@ -81,6 +85,18 @@ def write_values(
         sample,
         edit,
     )
+
+
+def _other_half(layer: Layer, name: str, values: pd.Series) -> str:
+    """A land class is stored as a code and as a name. Summaries read the code, and people the name."""
+    others = next((pair - {name.upper()} for pair in _CLASS_FIELDS if name.upper() in pair), set())
+    other = next((field.name for field in layer.fields if field.name.upper() in others), None)
+    if other is None or values.empty:
+        return ""
+    kept = layer.read([other], shapes=False).table[other].reindex(values.index)
+    pairs = Counter(zip(map(str, values), map(str, kept), strict=True))
+    rows = sum(count for (new, old), count in pairs.items() if find_class(old) not in (None, find_class(new)))
+    return f"注意：其中 {rows} 条的「{other}」没有跟着改，与新值不是同一个地类。" if rows else ""
 
 
 def _field_for(name: str, values: pd.Series, kind: FieldType | None) -> Field:

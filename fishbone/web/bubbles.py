@@ -122,9 +122,10 @@ def _suggestion(form: dict[str, Any]) -> Html:
         tag("div.args", _arguments(tool.name, form["args"], is_whole=True)),
         bool(missing) and tag("p.warning", f"还要填：{missing}。"),
         bool(form["unused"]) and tag("p.warning", f"没有用上你说的「{listing(form['unused'])}」。"),
+        bool(form.get("question")) and tag("p.warning", form["question"]),
         tag(
             "div.answers",
-            not (missing or form["unused"]) and button("运行", "run", "primary", **call),
+            not (missing or form["unused"] or form.get("question")) and button("运行", "run", "primary", **call),
             button("打开表单", "fill", **call),
         ),
         data_tool=tool.name,

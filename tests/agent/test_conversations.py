@@ -18,11 +18,12 @@ SEVERAL_TASKS = """
 小区按户数分4级，蓝色系 -> set_graduated_colors: classes=4; colors=蓝色
 小区按户数分级上色，再做个坡向 -> set_graduated_colors: field=户数 + aspect: raster=DEM.tif
 道路按等级拆开存到路网.gdb，然后打个包 -> split_by_attribute: field=等级 + compress: paths=路网.gdb
+地块和小区查几何错误 -> check_geometry: layer=地块; overlay= + check_geometry: layer=小区; overlay=
 学校加X字段填横坐标，加Y字段填纵坐标 -> calculate_geometry: field=X; measure=x + calculate_geometry: field=Y; measure=y
 """
 AFTER_A_COPY = """
 道路复制一份叫道路草稿 | 把里面的支路删掉 -> delete_features: layer=道路草稿
-道路复制一份叫道路备份 | 把里面的支路删掉 -> delete_features: layer=道路
+道路复制一份叫道路备份 | 把支路删掉 -> delete_features: layer=道路
 洪涝范围复制一份叫水域 | 把河流追加进去 -> append: layer=河流; target=水域
 """
 FOLLOW_UPS = """
@@ -36,6 +37,7 @@ DK020多大 | 出它的界址点表 -> boundary_points: where=地块编号 = 'DK
 选中耕地 | 反选 -> select_by_attribute: where=; mode=switch
 选中耕地 | 去掉面积小于50亩的 -> select_by_attribute: mode=remove
 隐藏道路 | 再打开 -> set_layer_visibility: layer=道路; visible=True
+分区导出shp | 再来份kml -> export: layer=城区.gdb/分区; output=分区.kml
 分区导成dxf | 河流也导一个 -> export: output=河流.dxf
 从实验小学沿路走到第一中学多远 | 到第二中学呢 -> shortest_path: start=实验小学; end=第二中学
 洪涝范围里有哪些学校 | 那小区有哪些 -> spatial_join: layer=小区; overlay=洪涝范围 + query_features: where=
@@ -69,6 +71,13 @@ def test_the_last_message_ends_in_the_calls_that_it_means(talk, row):
     for (_, args), (_, pairs) in zip(ran(events), wanted, strict=True):
         expected = dict(pair.split("=", 1) for pair in pairs.split("; "))
         assert {name: written(args.get(name, "")) for name in expected} == expected
+
+
+def test_the_largest_row_is_given_in_the_unit_asked_for(talk, town):
+    parcels = frame(town, "地块")
+    last = talk("最大的一块耕地多少亩")[-1]
+
+    assert last["ok"] and f"{parcels[parcels['地类'] == '耕地'].area.max() * 15 / 10_000:,.2f}" in last["text"]
 
 
 def test_a_pronoun_after_a_ranking_is_the_row_that_came_first(talk, town):

@@ -34,6 +34,16 @@ def test_messages_name_field_types_in_chinese(session, tmp_path, kind):
     assert "类型仍是双精度" in kept.warnings[0].message and "新字段「倍数」（双精度）" in made.message
 
 
+def test_a_land_class_whose_code_and_name_part_is_pointed_out(session, tmp_path, kind):
+    ref = parcels(tmp_path, kind)
+    done(session, "calculate_field", layer=ref, field="DLBM", expression="'0101'")
+    named = done(session, "calculate_field", layer=ref, field="DLMC", expression="'水田'")
+    parted = done(session, "calculate_field", layer=ref, field="DLMC", expression="'果园'", where="人口 > 10")
+    mended = done(session, "calculate_field", layer=ref, field="DLBM", expression="'0201'", where="人口 > 10")
+
+    assert "3 条的「DLBM」没有跟着改" in parted.message and "没有跟着改" not in named.message + mended.message
+
+
 def test_nulls_stay_null_and_are_reported(session, tmp_path, kind):
     ref = parcels(tmp_path, kind)
     result = done(session, "calculate_field", layer=ref, field="总价", expression="!单价! * !人口!")

@@ -80,11 +80,12 @@ def unanswered(sentence: Sentence, done: Sequence[Entry], answer: str) -> str:
         and not re.search(HOW_MANY, sentence.plain)
     ):
         return which[0]
+    is_sorted = any(one.call.args.get("sort") for one in done)
     is_open = which and re.search("最(?![近后好])", sentence.plain) and len(last["rows"]) > 1
-    if which and is_open and not done[-1].call.args.get("sort") and not extreme(sentence, done[-1]):
+    if which and is_open and not is_sorted and not extreme(sentence, done[-1]):
         return which[0]
     end = re.search("最[多少大小高低长短宽窄]", sentence.plain)
-    is_ranked = re.search(":m(ax|in)", str(done[-1].call.args)) or extreme(sentence, done[-1])
+    is_ranked = is_sorted or re.search(":m(ax|in)", str(done[-1].call.args)) or extreme(sentence, done[-1])
     if end and last["tool"].startswith("summarize") and not is_ranked:
         return end[0]  # a total is not the largest
     size = _HOW_LARGE.search(sentence.plain)

@@ -10,8 +10,8 @@ from fishbone.agent.ledger import Entry
 from fishbone.agent.sentence import Draft, Mention, Sentence, draft
 from fishbone.agent.sentence.columns import name_field
 from fishbone.agent.sentence.mentions import Data
-from fishbone.agent.sentence.numbers import COUNTERS
-from fishbone.agent.sentence.questions import HOW_MANY
+from fishbone.agent.sentence.numbers import AREA_UNITS, COUNTERS
+from fishbone.agent.sentence.questions import HOW_MANY, TOTAL
 from fishbone.data.filegdb import clean_name
 from fishbone.toolkit import LayerName, Tool
 from fishbone.tools.catalogue import TOOLS
@@ -64,6 +64,8 @@ def following(last: Entry, drafted: Draft, sentence: Sentence, now: Sentence) ->
     """A call that completes `last`, or answers the question from what it made. `now` is read after that call."""
     text, result = sentence.text, last.result
     is_selection = result["tool"] in _SELECTIONS
+    if result["tool"] == "query_features":
+        return _sizes(last, now)
     if (
         result["rows"]
         or result["tool"] == "shortest_path"
@@ -99,6 +101,16 @@ def following(last: Entry, drafted: Draft, sentence: Sentence, now: Sentence) ->
     if drafted.opposite:
         args["where"] = f"({args['where']}) AND {_UNMATCHED}" if "where" in args else _UNMATCHED
     return tool, Draft(args, [name for name in reading.missing if name != "layer"])
+
+
+def _sizes(last: Entry, now: Sentence) -> Option | None:
+    """最大的一块耕地多少亩: a list of rows has no unit, and a summary no ranking."""
+    rows, unit = (now.before or ("", {}))[1].get("rows"), re.search(f"(?:多少|几)({AREA_UNITS}|公里|千米)", now.plain)
+    if not (rows and unit and (data := _data(now, last.subjects()[0]))):
+        return None
+    by = [rows.partition(" ")[0], *filter(None, [name_field(data)])]
+    args = {"layer": data.name, "unit": [unit[1]], "where": rows}
+    return TOOLS["summarize"], Draft(args if re.search(TOTAL, now.plain) else args | {"by": by})
 
 
 def _nearest(last: Entry, sentence: Sentence, now: Sentence) -> Option | None:

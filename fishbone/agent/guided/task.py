@@ -122,6 +122,9 @@ class TaskRun:
             args = repair.arguments(tool, args, sentence.text)
             args, missing = grounding.grounded(tool, args, drafted, sentence, repeated)
             left = grounding.unused(args, drafted, sentence)
+            if drafted.question:
+                task.end("asking", drafted.question)
+                return None
             if missing:
                 task.end("asking", grounding.question(tool, missing, drafted, sentence))
                 return None
@@ -176,6 +179,8 @@ class TaskRun:
         tool, drafted = options[0] if options else (None, Draft())
         if task.entries and not task.entries[-1].ok:
             task.end("failed", task.entries[-1].result["message"])
+        elif drafted.question:
+            task.end("asking", drafted.question)
         elif tool and drafted.missing:
             missing = [tool.param(name) for name in drafted.missing]
             task.end("asking", grounding.question(tool, missing, drafted, self._sentence))

@@ -120,7 +120,7 @@ def _fits(param: Param, number: Mention, unit: str, is_sure: bool) -> bool:
         return bool(unit_of(unit, "area" if isinstance(param.kind, Area) else "length"))
     if isinstance(param.kind, Minutes):
         return unit in ("分钟", "小时")
-    if number.is_loose and number.number == 1 and not is_sure:
+    if number.is_loose and number.number == 1 and not is_sure and param.name != "step":
         return False
     return unit in _UNITS.get(param.name, "") or (is_sure and unit in ("度", "米", "倍", "号", "个"))
 
@@ -130,6 +130,8 @@ def _fill(form: Form, param: Param, numbers: list[Mention], *, is_sure: bool = F
     numbers = [one for one in numbers if _fits(param, one, units[one], is_sure)]
     if param.name == "count" and is_ranked(form):
         return  # 最近的三个是哪些 asks for three rows, and not for three neighbours of each
+    if param.name == "step":
+        numbers = [one for one in numbers if form.follows("第|步骤号?", one)]
     if param.name == "limit" and not is_sure and "sort" not in form.args:  # 这两块 and 两项 are no limits
         numbers = [one for one in numbers if form.follows("[看列出显示要取找来]一?下?|随便.{0,2}", one) or form.earlier]
     if not numbers or param.name in form.args:

@@ -12,6 +12,7 @@ from fishbone.toolkit.rasters import RasterName
 from fishbone.toolkit.travel import RoadLayer
 
 NEED_HEIGHTS = ("slope", "aspect", "hillshade", "contour", "viewshed")
+SELECTED = "(?:选中|选上|选出来?|(?<![筛挑])选|高亮)的|[所已]选"
 _MAX_CANDIDATES = 10
 
 
@@ -48,6 +49,9 @@ def find_candidates(form: Form) -> list[Candidate]:
         "." in one.name and form.follows("^|[把将给用对] ?", one) for one in form.free("name")
     ):
         return found  # it speaks of data that is not there, and other data will not do
+    if form.says(SELECTED):
+        found += [Candidate(data, 4) for data in form.sentence.workspace if data.has_selection and data not in named]
+        paths |= {one.data.path for one in found}
     implied: dict[str, Candidate] = {}
     is_repeat = form.sentence.before and form.sentence.before[0] == form.tool.name
     for mention in form.free("value") + form.free("field"):
@@ -123,6 +127,10 @@ def may_fill(form: Form, param: Param, one: Candidate) -> bool:
         return False
     if one.is_named and form.tool.name == "number_features" and not param.required:  # or another layer is numbered
         return any(form.follows("按照?|[根依]据|[各每]个?|分", mention) for mention in one.mentions)
+    if one.is_named and not param.required and param is not form.tool.params[0]:  # 地块和小区都查一下 lists inputs
+        is_listed = all(form.follows("Ⓛ[和跟与、]", it) or form.precedes("[和跟与、]Ⓛ", it) for it in one.mentions)
+        is_bare = "范围" in param.kind.label and not form.says("[用按以在里内到限跟和与]|范围")
+        return not (is_listed or is_bare) or bool(form.says("叠|套|相交"))
     if one.is_named:
         return True
     if not one.weight:  # the only one of its kind

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from fishbone.agent.sentence.conditions import OTHERS
+from fishbone.agent.sentence.follow_ups import THOSE
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.questions import READERS
 
-_ALL = "全|所有|统一|一律|整|都|每"
 _ASKING = "(?:了[吗么没]有?|(?:可以|行|好|对)[吗么不])[?。]?(?=,|$)"
 _BESIDE = re.compile("的?(?:旁边|附近|周[边围]|[以之往][前后]|[前后]面|开始|起(?=[的到]))")
 _LEAVING_OUT = "不计|不用?[算管统]|剔除|刨[去掉]|除外"
@@ -25,14 +25,11 @@ def cautions(form: Form) -> Iterator[str]:
     elif form.tool.name in READERS:
         yield from (form.words(match.span()) for match in form.find(_LEAVING_OUT))
     if form.tool.name in ("delete_features", "calculate_field"):
-        yield from (match[0] for match in re.finditer("一?部分|多余|有的|某[些个]|个别|几[个块条所]", form.rest))
         counted = [one for one in form.free("number") if any(one.end == start for (start, _), _ in form.tests)]
         yield from (form.words(one.span) for one in counted if not form.follows("[这那每]", one))  # 一块耕地
     if form.tool.effect == "delete" and not form.says("删|清|扔|作废|delete"):  # it may mean labels, or a selection
         yield from (form.words(match.span()) for match in form.find("(?<=的)不要了?") if form.param("path"))
         yield from re.findall("不要了?|去掉|[去剔排移]除|只保?留", form.text) if _was_about_looks(form) else ()
-    if form.tool.name in ("delete", "rename") and _is_the_original(form):
-        yield form.sentence.text
     if len(form.layers) > 1 and not form.earlier and _has_unsaid_layers(form):
         yield form.sentence.text
     if form.tool.name == "list_layers" and "图" not in form.text.replace("图层", ""):
@@ -65,13 +62,6 @@ def _may_be_by_place(form: Form) -> bool:
     return has_shapes and not re.search("按|[根依]据|通过|字段|相同|对应|[用以]", form.text)
 
 
-def _is_the_original(form: Form) -> bool:
-    """Just after a copy, 删掉它 is more likely about the copy."""
-    tool, args = form.sentence.before or ("", {})
-    is_named = any(one.data and not one.is_loose for one in form.sentence.mentions)
-    return tool == "copy" and not is_named and form.args.get("path") == args.get("path")
-
-
 def _was_about_looks(form: Form) -> bool:
     return bool(form.sentence.before) and (form.sentence.before or "")[0].startswith(("set_", "add_layer", "select"))
 
@@ -102,10 +92,16 @@ def _beside_a_value(form: Form) -> Iterator[str]:
 
 def _other_rows(form: Form) -> Iterator[str]:
     """After a step about some rows, 其余的 and 加上… are not those rows, nor simply new ones."""
-    _, before = form.sentence.before or ("", {})
-    if "where" not in before or not form.param("where"):
+    tool, before = form.sentence.before or ("", {})
+    latest, layer = next(iter(form.sentence.it), None), form.subject
+    is_part = latest and layer and latest.shape == layer.shape and latest.title.startswith(f"{layer.title}_")
+    if len(form.layers) == 1 and layer != latest and (is_part or tool == "summarize_within"):
+        yield from re.findall(THOSE, form.text)  # the call takes the whole layer, and not what was found in it
+    elif tool == "summarize_within" and form.tool.name in READERS[:2] and "SUM_" not in str(form.args):
+        yield from re.findall("面积|长度|多[大长]|亩|公顷", form.text)  # of the regions, or of what is in them
+    if not before.keys() & {"where", "rows"} or not form.param("where") or form.tool.alters:
         return
-    if before["where"] in form.args.get("where", ""):
+    if "<>" not in form.args.get("where", "") and tool not in ("delete_features", "export"):
         yield from re.findall(OTHERS, form.rest)
     if form.tests and form.tool.name in READERS:
         yield from re.findall("^(?:那么?)?(再?加上|算上|去掉|减去|不含)", form.rest)
@@ -113,8 +109,6 @@ def _other_rows(form: Form) -> Iterator[str]:
 
 def _unsure_target(form: Form) -> Iterator[str]:
     """A change whose rows come from the step before, and not from these words."""
-    if _takes_all_unasked(form):
-        yield form.sentence.text
     if not form.earlier:
         return
     if re.search("呢|除外", form.text):  # a question or a regret is no order to do it again
@@ -125,21 +119,3 @@ def _unsure_target(form: Form) -> Iterator[str]:
     is_stale = changed and re.search(rf"(?<!\w){re.escape(changed)}(?!\w)", str(form.earlier.get("where", "")))
     if is_stale and not form.tests:  # the last edit has taken its rows out of its own condition
         yield str(form.earlier["where"])
-
-
-def _takes_all_unasked(form: Form) -> bool:
-    """户数改成160, or 删掉它 after a question about one row, with no word for the layer or for all of it."""
-    tool, before = form.sentence.before or ("", {})
-    is_named = any(one.data and not re.match("[它他这那该]", form.words(one.span)) for one in form.sentence.mentions)
-    if is_named or "where" in form.args or re.search(_ALL, form.text) or not form.subject:
-        return False
-    if form.tool.name == "calculate_field":
-        field = form.args.get("field", "")
-        is_new = (tool == "add_fields" and field in str(before.get("fields"))) or not form.subject.column(field)
-        is_repeat = form.earlier.get("field") == form.args.get("field") and "where" not in form.earlier
-        return "!" not in form.args.get("expression", "!") and not (is_new or is_repeat or tool.startswith("select"))
-    return (
-        form.tool.name == "delete"
-        and tool in (*READERS, "select_by_attribute")
-        and bool(before.keys() & {"where", "limit"})
-    )

@@ -9,9 +9,10 @@ from fishbone.toolkit import Choice, Flag, Param
 
 # How people say an option, besides the words that it is declared with.
 _SAID = {
+    "gaps": "缝",
     "within": "完全(?:落?在|位于|处于|包含在)|整个(?:都|落)?在|全部?落?在",
     "closest": "最近的",
-    "largest_overlap": "(?:跨.的)?按?(?:(?:重叠|压盖|相交)?面积|重叠)最[大多]",
+    "largest_overlap": "(?:跨.的)?按?(?:(?:重叠|压盖|相交)?面积|重叠)最[大多]|最大重叠",
     "outside": "只[要留]外[面侧圈]|不[含要包]括?(?:本身|自身|[里河水湖路]面)",
     "left": "左边",
     "right": "右边",

@@ -5,7 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fishbone.agent.sentence import amounts, choices, colors, follow_ups, formulas, new_fields, outputs, texts, titles
+from fishbone.agent.sentence import (
+    amounts,
+    choices,
+    colors,
+    follow_ups,
+    formulas,
+    new_fields,
+    outputs,
+    targets,
+    texts,
+    titles,
+)
 from fishbone.agent.sentence.candidates import accepts
 from fishbone.agent.sentence.conditions import fill_conditions
 from fishbone.agent.sentence.fields import fill_fields
@@ -33,11 +44,12 @@ class Draft:
     filtering: dict[str, list[str]] = field(default_factory=dict)  # by layer, the words of its filter
     opposite: str = ""  # the unused word that asks for the rows which fail the call's spatial test
     is_revision: bool = False  # the last call again, on the same data, with another setting
+    question: str = ""  # what must be asked before the call may run, whatever its arguments
 
     @property
     def is_whole(self) -> bool:
         """Whether it lacks nothing, and has a place for every word."""
-        return not self.missing and not self.unused
+        return not self.missing and not self.unused and not self.question
 
     @property
     def filter_words(self) -> list[str]:
@@ -64,7 +76,10 @@ def draft(tool: Tool, sentence: Sentence) -> Draft:
     options = {param.name: names for param in tool.params if (names := _options(form, param))}
     absent = [word for word in strange(form) if word in left]
     is_revision = follow_ups.revises(form, args)
-    return Draft(args, missing, left, options, form.filters, absent, form.filtering, form.opposite, is_revision)
+    question = targets.question(form)
+    return Draft(
+        args, missing, left, options, form.filters, absent, form.filtering, form.opposite, is_revision, question
+    )
 
 
 def _is_elliptical(form: Form, earlier: Mapping[str, Any]) -> bool:
@@ -118,6 +133,7 @@ def _fill_batch(form: Form, left: list[str]) -> list[str]:
         for word in (tool.title, *tool.keywords)
         if word in form.shape
     ]
+    said += [(1, TOOLS["project"])] * bool(form.says(r"转.{0,2}(?:\d{4}|wgs|cgcs|经纬)"))
     if not said or "layers" not in form.args:
         return left
     others = form.args["layers"][1:]

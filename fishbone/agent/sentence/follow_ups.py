@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from fishbone.agent.sentence.form import Form, words_of
@@ -16,7 +17,7 @@ _AGAIN = re.compile(
 )
 _ALSO = re.compile("也[^,]{1,8}$")
 _EVERYTHING = re.compile("所有|全部|总的|整个|全[区镇县市]")
-_THOSE = re.compile("[它他]们|[这那](?:些|几)|其中|^都是|^[这那]?里[头面边]")
+THOSE = re.compile("[它他]们|[这那](?:些|几)|[其当]中|^都是|(?<![^把除掉下看这那])里[头面边]")
 _OWN = ("output", "name", "title", "mode", "table", "report", "roads_output")  # never carried over, unless required
 _OF_SOME_ROWS = (*READERS, "export", "export_boundary_txt", "boundary_points", "chart", "land_use_summary")
 _RIVALS = ({"scale", "times"}, {"minutes", "distance"}, {"lon", "sheet", "layer"})  # a call takes one of each
@@ -93,6 +94,8 @@ def carry_over(form: Form) -> None:
 def revises(form: Form, args: Mapping[str, Any]) -> bool:
     """A filter does not count, since a bare value fits too many tools."""
     changed = {name for name, value in args.items() if value != form.earlier.get(name)} - {"output", "where"}
+    formats = {PurePosixPath(str(one.get("output", ""))).suffix for one in (args, form.earlier)}
+    changed |= {"output"} if len(formats - {""}) > 1 and not form.free("file") else set()
     is_question = form.tool.name not in READERS and not form.param("unit") and re.search("多[少大长]|几", form.text)
     return bool(form.earlier and changed and not is_question) and not changed & form.layers.keys() & form.earlier.keys()
 
@@ -116,7 +119,7 @@ def carry_rows(form: Form) -> None:
         form.doubts += re.findall("[名清]单|列[出一下]|哪[些几]|叫[啥什]", form.text)
     if form.earlier or name not in _OF_SOME_ROWS or not layer or layer not in form.layers.values():
         return
-    if is_apart(form.sentence) and not _THOSE.search(form.text):
+    if is_apart(form.sentence) and not THOSE.search(form.text):
         return
     said = [one for one in form.sentence.mentions if one.data == layer or one.places_in(layer)]
     is_written = form.param("expression") and not form.tests  # in 把它的权属改为集体 the value picks no rows
@@ -124,7 +127,7 @@ def carry_rows(form: Form) -> None:
     if form.tool.effect in ("create", "map") or form.tool.name in READERS:  # 它 and 那个区 are the rows just found
         said = [one for one in said if not (one.is_loose and re.search("它|[这那][个块条所]", form.text[: one.end]))]
     is_new = any(one.kind != "field" for one in said) or _is_widened(form, args.get("where", ""))
-    if is_new and not _THOSE.search(form.text):
+    if is_new and not THOSE.search(form.text):
         return
     if "rows" in args and "sort" not in form.args:
         args = {key: value for key, value in args.items() if key != "limit"} | {"where": args["rows"]}
@@ -154,7 +157,11 @@ def last_comparison(earlier: Mapping[str, Any]) -> tuple[str, str] | None:
 
 
 def _data(sentence: Sentence, name: object) -> Data | None:
-    return next((data for data in sentence.workspace if name in (data.name, data.path)), None)
+    """What a name of the last call meant, though that call may have written a namesake."""
+    output = sentence.before[1].get("output") if sentence.before else None
+    namesakes = [data for data in sentence.workspace if data.title == name and data.geometry and data.path != output]
+    named = [data for data in sentence.workspace if name in (data.name, data.path)]
+    return next(iter(named or namesakes * (len(namesakes) == 1)), None)
 
 
 def _suits(form: Form, param: Param, value: object, before: Data | None) -> bool:

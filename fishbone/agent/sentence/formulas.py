@@ -7,7 +7,7 @@ from fishbone.agent.sentence.columns import field_of, only_field
 from fishbone.agent.sentence.comparisons import COMPARISON
 from fishbone.agent.sentence.conditions import OTHERS, conditions
 from fishbone.agent.sentence.form import Form, Span
-from fishbone.agent.sentence.mentions import AREA, LENGTH, Data, Place
+from fishbone.agent.sentence.mentions import AREA, LENGTH, Data, Mention, Place
 from fishbone.agent.sentence.new_names import DEFINITION, NAME, QUOTES, trimmed
 from fishbone.agent.sentence.numbers import AREA_UNITS, unit_of, written
 from fishbone.agent.sentence.predicates import Test, combined, literal, reference
@@ -153,8 +153,10 @@ def _note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = (
         form.args.setdefault("field", added)
     elif cells:
         form.args.setdefault("field", min(cells, key=lambda place: place.distinct).field)
-    elif old and form.first(f"(?:{_SET})Ⓝ(?:[,。了]|$)", (span[1], len(form.text))):
-        return  # 实验小学改成900 does not say what is 900, and it is not the name
+    elif old and not _is_replaced(form, last[0], old[0], span[1]):
+        tool, args = form.sentence.before or ("", {})
+        if tool == "calculate_field" and layer.column(args.get("field", "")):
+            form.args.setdefault("field", args["field"])
     elif old:
         form.args.setdefault("field", min(old, key=lambda place: place.distinct).field)
     elif (
@@ -167,6 +169,21 @@ def _note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = (
         form.args["field"] = form.spend((new.end(1) - len(name), new.end(1)))
     elif (blank := form.first("(Ⓕ)(?:字段)?[为是]?空", span)) and (field := field_of(form.at(blank.start()), layer)):
         form.args.setdefault("field", field)
+
+
+def _is_replaced(form: Form, value: Mention, place: Place, verb: int) -> bool:
+    """Whether the value is itself what changes. In DK001改成水田 and 实验小学改成900 it only says which row."""
+    said = form.text[verb:].partition(",")[0].rstrip("。了吧")
+    if form.precedes("的", value) or form.first(f"(?:{_SET})Ⓝ(?:[,。了]|$)", (verb, len(form.text))):
+        return False
+    old = re.sub(r"\d", "0", form.text[slice(*value.span)])
+    is_alike = re.sub(r"\d", "0", said).endswith(old if old.isascii() else old[-1])  # ZD03 to ZD06, 青年路 to 青春路
+    is_alike = is_alike or (not old.isascii() and old[:2] in said)
+    return (
+        place.distinct * 2 <= place.layer.count
+        or is_alike
+        or (bool(re.match(".{0,2}[名叫]", said)) and not old.isascii())
+    )
 
 
 def _just_added(form: Form, layer: Data) -> str:

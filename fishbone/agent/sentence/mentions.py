@@ -56,6 +56,10 @@ class Data:
     def shape(self) -> str:
         return _GEOMETRIES.get(self.geometry, self.geometry)
 
+    @property
+    def has_selection(self) -> bool:
+        return bool(re.search(r"已选 \d+ 个$", self.state or ""))
+
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name.casefold() == name.casefold()), None)
 

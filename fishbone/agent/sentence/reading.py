@@ -49,6 +49,7 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
         *((EXACT, number) for number in numbers(plain)),
         *_results(plain, workspace, earlier),
         *_drawn(plain, workspace),
+        *_copy_and_original(plain, workspace, earlier, before),
     ]
     known = _best(found, earlier)
     known = [one for one in known if not _is_generic(one, known, plain)]
@@ -177,6 +178,17 @@ def _results(text: str, workspace: Sequence[Data], earlier: tuple[Data, ...]) ->
         for match in re.finditer(pattern, text):
             if data in earlier or source in match[0] or data.geometry == "raster":
                 yield OTHER_WORD, Mention(*match.span(), "layer", data.name, data, is_loose=True)
+
+
+def _copy_and_original(
+    text: str, workspace: Sequence[Data], earlier: Sequence[Data], before: LastCall | None
+) -> Iterator[Found]:
+    tool, args = before or ("", {})
+    source = _named(str(args.get("layer") or args.get("path")), workspace)
+    copy = next((data for data in earlier if data != source), None) if tool == "copy" else None
+    for data, pattern in ((source, "原(?:来的|始)?(?:图层|数据|表)"), (copy, "(?:副本|备份)(?=[里中上的])")):
+        for match in re.finditer(pattern, text) if data else ():
+            yield OTHER_WORD, Mention(*match.span(), "layer", data.name if data else "", data, is_loose=True)
 
 
 def _drawn(text: str, workspace: Sequence[Data]) -> Iterator[Found]:
