@@ -115,12 +115,12 @@ def _other_layer(form: Form, layer: Data) -> Data | None:
 
 
 def _namesake(form: Form, layer: Data) -> Data | None:
-    """实验小学 is a school, and the parcel that it stands on. An edit names a field, which tells them apart."""
+    """实验小学 is first of all a school, and only then one of many parcels. In an edit, the field tells them apart."""
     said = [one for one in form.sentence.mentions if one.places_in(layer)]
     was_found = said and all(one.name in str(form.sentence.before) for one in said)
     if form.tool.name != "delete_features" or was_found or not is_about_individuals(form):
         return None
-    holders = (place.layer for place in said[0].places if place.layer.path != layer.path)
+    holders = (place.layer for place in said[0].places if place.layer.count < layer.count)
     return next((one for one in holders if all(word.places_in(one) for word in said)), None)
 
 
