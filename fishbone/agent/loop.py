@@ -98,7 +98,7 @@ def _tasks(work: Work) -> list[Task]:
     is_apart = work.text.startswith("另外")
     if len(tasks) == 1 and work.last_turn.pending and not is_apart and _is_an_answer(work, work.last_turn.pending[0]):
         asked, *rest = work.last_turn.pending
-        return [Task(text) for text in (f"{asked}，{work.text}", *rest)]
+        return [Task(f"{asked}，{work.text}"), *(Task(text, sequel=work.text) for text in rest)]
     return tasks
 
 
@@ -118,10 +118,13 @@ def _planned(work: Work) -> Iterator[Task]:
 
 def _is_an_answer(work: Work, asked: str) -> bool:
     """Whether the message supplies what was asked for, and is no request of its own."""
+    work.hear([asked])
     (wanted, _), (own, chance) = (choosing.rank(work.read(text))[0] for text in (asked, work.text))
     before, after = (sentence.draft(wanted, work.read(text)) for text in (asked, f"{asked}，{work.text}"))
     is_whole = not sentence.draft(own, work.read(work.text)).missing and chance > 0.8
-    return len(after.missing) + bool(after.question) < len(before.missing) + bool(before.question) and not is_whole
+    # A layer's bare name may say where the rows are, and never that the whole layer is to go.
+    is_chosen = bool(before.question and not after.question and "where" in after.args)
+    return (len(after.missing) < len(before.missing) or is_chosen) and not is_whole
 
 
 def _say(work: Work, text: str) -> Iterator[Event]:

@@ -29,6 +29,7 @@ AFTER_A_COPY = """
 FOLLOW_UPS = """
 国有的地块有多少亩 | 这里头住宅用地多少亩 -> summarize: where=(权属 = '国有') AND (地类 = '住宅用地')
 国有的地块有多少亩 | 另外最大的一块地是哪块 -> query_features: where=; limit=1
+查一下翠湖小区的人口 | 改成500 -> calculate_field: field=人口; where=名称 = '翠湖小区'
 DK020多大 | 出它的界址点表 -> boundary_points: where=地块编号 = 'DK020'
 道路总长几公里 | 只算支路 -> summarize: unit=公里; where=等级 = '支路'
 户数最多的4个小区 | 最少的呢 -> query_features: sort=户数:asc; limit=4
@@ -52,6 +53,9 @@ DEM以60和120为界分级，新值给1、5、9 -> reclassify: breaks=60,120; va
 导出地图，图名写用地规划图 -> export_map: title=用地规划图
 学校导成shp，文件名教育设施 -> export: output=教育设施.shp
 把分区的名称挂到学校上 -> spatial_join: layer=学校; overlay=分区
+给地块加个登记日期字段 -> add_fields: fields=登记日期:DATE
+给地块加个代码字段，填041102 -> calculate_field: expression='041102'
+给小区加个指标字段，等于人口减户数再除以2 -> calculate_field: expression=(!人口! - !户数!) / 2
 小区编个号，字段XH -> number_features: field=XH
 """
 ROWS = [row for table in (SEVERAL_TASKS, AFTER_A_COPY, FOLLOW_UPS, ONE_CALL) for row in table.strip().splitlines()]

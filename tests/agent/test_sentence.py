@@ -351,3 +351,21 @@ def test_scrambled_sentences_give_only_arguments_of_the_right_form(session):
             one = draft(tool, sentence)
             assert {param.name for param in tool.params if param.required} <= {*one.args, *one.missing}
             assert set(one.strange) <= set(one.unused)
+
+
+@pytest.mark.parametrize(
+    ("loose", "tidy"),
+    [
+        (("field_statistics", {"field": ["户数"], "where": ["户数 > 900"]}), {"field": "户数", "where": "户数 > 900"}),
+        (("summarize", {"by": "名称", "unit": ""}), {"by": ["名称"]}),
+        (("calculate_field", {"field": "户数", "expression": 1}), {"field": "户数", "expression": "1"}),
+    ],
+)
+def test_the_last_call_counts_the_same_however_a_model_wrote_it(session, loose, tidy):
+    tool, args = loose
+    for text in ("低于50的列出来", "画个饼图", "改成2", "撤销"):
+        one, other = (
+            suggest(text, session.overview(text), ["小区"], [tool], (tool, {"layer": "小区"} | given))
+            for given in (args, tidy)
+        )
+        assert one == other

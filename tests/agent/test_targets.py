@@ -21,6 +21,16 @@ UNCLEAR = """
 把道路复制一份叫道路备份 | 删除里面的支路 -> 「道路」还是「道路备份」
 地块有多少个 | 删除实验小学 -> 「地块」还是「学校」
 把DK001的权属改成集体 | 删除DK002 | 把DK001改回去 -> 一次只能撤销一步
+学校有多少个 | 名称改成安全小学 -> 每一条记录
+查一下实验小学 | 把学校改成蓝色 | 它的学生数加100 -> 每一条记录
+道路复制一份叫道路草稿 | 道路草稿有多少条 | 删除原图层的支路 -> 还是「道路」
+删除DK001 | 从地图上移除学校 | 撤销 -> 地图的显示
+哪些小区人口超过2000 | 保留康宁小区，其余删掉 -> 刚才查到的
+给学校做300米缓冲区 | 把幼儿园删掉 -> 「学校_缓冲」还是「学校」
+选中支路 | 把所有道路的宽度加1 -> 清除选择
+把实验小学的名字删掉 -> 只清空
+删除支路 | 错了，应该删次干路 -> 上一步的改动还在
+把小学提取出来，存为学校 -> 替换
 把DK002改成水田 -> 字段
 把DK001的权属改成集体 | 说错了，把DK002的权属改成集体 -> 上一步的改动还在
 删除DK001 | 学校有多少个 | 不对 -> 没有执行
@@ -40,6 +50,20 @@ def test_an_unclear_change_is_asked_about_and_not_made(talk, town, row):
 
     assert not ran(events) and support.files(town) == before
     assert not events[-1]["ok"] and words in events[-1]["text"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "last"),
+    [
+        ("给道路做缓冲区，然后删除DK001", "50米，先别删"),
+        ("给道路加一个备注字段 | 把它删掉", "道路"),
+        ("把小区导出为住宅.shp | 住宅里户数最多的3个 | 把它们删掉", "再删一次"),
+    ],
+)
+def test_a_short_reply_deletes_nothing_more(talk, earlier, last):
+    talk(earlier)
+
+    assert not any(tool.startswith("delete") for tool, _ in ran(talk(last)))
 
 
 def test_the_answer_says_which_layer_and_the_edit_goes_on(talk, town):

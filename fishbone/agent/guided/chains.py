@@ -105,7 +105,7 @@ def following(last: Entry, drafted: Draft, sentence: Sentence, now: Sentence) ->
 
 def _sizes(last: Entry, now: Sentence) -> Option | None:
     """最大的一块耕地多少亩: a list of rows has no unit, and a summary no ranking."""
-    rows, unit = (now.before or ("", {}))[1].get("rows"), re.search(f"(?:多少|几)({AREA_UNITS}|公里|千米)", now.plain)
+    rows, unit = now.last_args.get("rows"), re.search(f"(?:多少|几)({AREA_UNITS}|公里|千米)", now.plain)
     if not (rows and unit and (data := _data(now, last.subjects()[0]))):
         return None
     by = [rows.partition(" ")[0], *filter(None, [name_field(data)])]

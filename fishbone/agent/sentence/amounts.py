@@ -83,7 +83,7 @@ def fill_amounts(form: Form) -> None:
         for words, percent in (("半透明|透明度?.?一半", 50), ("不透明|取消透明", 0), ("全透明", 100)):
             if said := form.says(words):
                 form.args["percent"] = percent
-                form.spend(said.span()) if said[0].endswith("半") else None
+                form.spend((said.end() - 2 * said[0].endswith("一半"), said.end()))
         if tenths := form.says("[一二两三四五六七八九]成"):
             form.args["percent"] = _plain(10 * parse_distance(form.spend(tenths.span())[0]))
     if whole := form.first("取整|保留整数|不要小数|到整数"):

@@ -53,7 +53,7 @@ def find_candidates(form: Form) -> list[Candidate]:
         found += [Candidate(data, 4) for data in form.sentence.workspace if data.has_selection and data not in named]
         paths |= {one.data.path for one in found}
     implied: dict[str, Candidate] = {}
-    is_repeat = form.sentence.before and form.sentence.before[0] == form.tool.name
+    is_repeat = form.sentence.last_tool == form.tool.name
     for mention in form.free("value") + form.free("field"):
         if not any(place.layer.path in paths for place in mention.places) and not mention.name.startswith("@"):
             for place in mention.places:

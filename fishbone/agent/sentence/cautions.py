@@ -24,6 +24,7 @@ def cautions(form: Form) -> Iterator[str]:
         yield from _unsure_target(form)
     elif form.tool.name in READERS:
         yield from (form.words(match.span()) for match in form.find(_LEAVING_OUT))
+        yield from re.findall("(?<=[小大多少序])编个?号", form.text)  # a verb here, though a field is called so
     if form.tool.name in ("delete_features", "calculate_field"):
         counted = [one for one in form.free("number") if any(one.end == start for (start, _), _ in form.tests)]
         yield from (form.words(one.span) for one in counted if not form.follows("[这那每]", one))  # 一块耕地
@@ -32,6 +33,8 @@ def cautions(form: Form) -> Iterator[str]:
         yield from re.findall("不要了?|去掉|[去剔排移]除|只保?留", form.text) if _was_about_looks(form) else ()
     if len(form.layers) > 1 and not form.earlier and _has_unsaid_layers(form):
         yield form.sentence.text
+    if form.tool.name == "number_features":  # it starts in the north-west, and sorts by no field
+        yield from re.findall("[从自由][南东下右][到向往至].|排序", form.rest)
     if form.tool.name == "list_layers" and "图" not in form.text.replace("图层", ""):
         yield from re.findall("里面|库|生成", form.rest)
     if form.tool.name == "join_table" and _may_be_by_place(form):
@@ -63,7 +66,7 @@ def _may_be_by_place(form: Form) -> bool:
 
 
 def _was_about_looks(form: Form) -> bool:
-    return bool(form.sentence.before) and (form.sentence.before or "")[0].startswith(("set_", "add_layer", "select"))
+    return form.sentence.last_tool.startswith(("set_", "add_layer", "select"))
 
 
 def _mixed_tests(form: Form) -> Iterator[str]:
@@ -92,7 +95,7 @@ def _beside_a_value(form: Form) -> Iterator[str]:
 
 def _other_rows(form: Form) -> Iterator[str]:
     """After a step about some rows, 其余的 and 加上… are not those rows, nor simply new ones."""
-    tool, before = form.sentence.before or ("", {})
+    tool, before = form.sentence.last_tool, form.sentence.last_args
     latest, layer = next(iter(form.sentence.it), None), form.subject
     is_part = latest and layer and latest.shape == layer.shape and latest.title.startswith(f"{layer.title}_")
     if len(form.layers) == 1 and layer != latest and (is_part or tool == "summarize_within"):

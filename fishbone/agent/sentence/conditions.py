@@ -41,8 +41,8 @@ def fill_conditions(form: Form) -> None:
         form.args["where"] = form.spend(sql.span("sql")).strip()
     if last := last_comparison(form.earlier):
         form.compared = last[0]
-    elif form.sentence.before and form.sentence.before[0] == "field_statistics":
-        field = form.sentence.before[1].get("field", "")
+    elif form.sentence.last_tool == "field_statistics":
+        field = form.sentence.last_args.get("field", "")
         form.compared = field if form.subject and form.subject.column(field) else None
     others = [place.layer for one in form.free("value") for place in one.places[:1]]
     inputs = [form.subject, *form.layers.values()]

@@ -25,9 +25,7 @@ _DOERS = {
     "像元|分辨率": "raster|vectorize|interpolate|density|describe|zonal|reclass|slope|aspect|shade|shed|contour|_map",
     "平均": "summar|statistics|dissolve|join|chart|near|graduated|calculate|interpolate",
     "填[充色]|空心|描边|边框|[红黄蓝黑白]边": "set_|export_map",
-    "排[前后]面|从[大小高低多少长短]到[大小高低多少长短]|[升降]序": (
-        "query|export$|chart|number|summarize$|convert|grad"
-    ),
+    "排[前后]面|从[大小高低多少长短]到[大小高低多少长短]|[升降]序": ("query|export$|chart|summarize$|convert|grad"),
     "融合": "dissolve|buffer|generalize|merge",
     "[上设着配]色|渲染": "set_",
     "标注|字号|字体": "label",
@@ -101,10 +99,10 @@ def is_unasked(tool: Tool, sentence: Sentence) -> bool:
         return any(not any(one.start <= word.start() < one.end for one in names) for word in found)
 
     if tool.name == "calculate_geometry" and not is_said(_WRITING):  # a wish for the figure writes nothing
-        return (sentence.before or "-")[0] not in (tool.name, "add_fields")
-    if tool.name.startswith("split") and (sentence.before or "-")[0] in READERS:  # 按权属分开看 is more figures
+        return sentence.last_tool not in (tool.name, "add_fields")
+    if tool.name.startswith("split") and sentence.last_tool in READERS:  # 按权属分开看 is more figures
         return not is_said("[存导拆切裁割]|图层|文件|gdb")
-    if tool.name == "save_places" and (sentence.before or "-")[0] in _FINDERS:
+    if tool.name == "save_places" and sentence.last_tool in _FINDERS:
         return False
     return not all(is_said(words) for start, words in _ASKED_WITH.items() if tool.name.startswith(start))
 

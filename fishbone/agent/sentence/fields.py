@@ -157,7 +157,7 @@ def _fill_sort(form: Form) -> None:
 
 
 def _just_written(form: Form, layer: Data) -> str | None:
-    tool, args = form.sentence.before or ("", {})
+    tool, args = form.sentence.last_tool, form.sentence.last_args
     return args.get("field") if tool.startswith("calculate") and layer.column(args.get("field", "")) else None
 
 

@@ -47,11 +47,8 @@ def is_apart(sentence: Sentence) -> bool:
 
 def earlier_args(tool: Tool, sentence: Sentence) -> Mapping[str, Any]:
     """The last call's, if it was to this tool. 再把它裁一下 goes on from that call's result, and does not repeat it."""
-    name, args = sentence.before or ("", {})
-    has_pronoun = any(
-        one.data and one.is_loose and sentence.text[one.start] in "它他这那该结" for one in sentence.mentions
-    )
-    return args if name == tool.name and not has_pronoun else {}
+    name, args = sentence.last_tool, sentence.last_args
+    return args if name == tool.name and not any(map(sentence.is_pronoun, sentence.mentions)) else {}
 
 
 def about_inputs(tool: Tool, sentence: Sentence, earlier: Mapping[str, Any]) -> Sentence:
@@ -72,7 +69,9 @@ def carry_over(form: Form) -> None:
         if is_replaced or (param.name == "where" and form.args.get("mode") == "switch"):
             continue
         if isinstance(param.kind, Where):
-            if where := _where(form, old) if is_same or _has_its_fields(form, old) else "":
+            if form.tool.effect == "delete" and "ID IN " in old:
+                form.lacks.append("where")  # a shapefile has given those numbers to other rows
+            elif where := _where(form, old) if is_same or _has_its_fields(form, old) else "":
                 form.args["where"] = where
         elif isinstance(param.kind, LayerName | PathName):
             data = _data(form.sentence, old)
@@ -113,7 +112,7 @@ def changes_nothing(form: Form, args: Mapping[str, Any]) -> bool:
 
 def carry_rows(form: Form) -> None:
     """After 宽度大于30的路有几条, 都是哪几条 and 把它们导出来 mean those rows, though the tool is another."""
-    name, args = form.sentence.before or ("", {})
+    name, args = form.sentence.last_tool, form.sentence.last_args
     layer = _data(form.sentence, args.get("layer"))
     if name == "summarize_within" and not form.sentence.mentions:  # its result lists the regions alone
         form.doubts += re.findall("[名清]单|列[出一下]|哪[些几]|叫[啥什]", form.text)
@@ -158,7 +157,7 @@ def last_comparison(earlier: Mapping[str, Any]) -> tuple[str, str] | None:
 
 def _data(sentence: Sentence, name: object) -> Data | None:
     """What a name of the last call meant, though that call may have written a namesake."""
-    output = sentence.before[1].get("output") if sentence.before else None
+    output = sentence.last_args.get("output")
     namesakes = [data for data in sentence.workspace if data.title == name and data.geometry and data.path != output]
     named = [data for data in sentence.workspace if name in (data.name, data.path)]
     return next(iter(named or namesakes * (len(namesakes) == 1)), None)

@@ -89,7 +89,7 @@ class Form:
         return next(self.find(pattern, span), None)
 
     def says(self, pattern: str) -> re.Match[str] | None:
-        """In the words themselves, mentions too."""
+        """In the words that are not spent, those of mentions too."""
         return re.search(pattern, self.rest)
 
     def follows(self, pattern: str, mention: Mention) -> re.Match[str] | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fishbone.agent.sentence.columns import field_of, only_field
+from fishbone.agent.sentence.columns import field_of, name_field, only_field
 from fishbone.agent.sentence.comparisons import COMPARISON
 from fishbone.agent.sentence.conditions import OTHERS, conditions
 from fishbone.agent.sentence.form import Form, Span
@@ -151,10 +151,12 @@ def _note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = (
         form.args.setdefault("field", form.earlier["field"])
     elif added := _just_added(form, layer):
         form.args.setdefault("field", added)
+    elif not cells and not old and (asked := _just_asked(form, layer)):
+        form.args.setdefault("field", asked)
     elif cells:
         form.args.setdefault("field", min(cells, key=lambda place: place.distinct).field)
     elif old and not _is_replaced(form, last[0], old[0], span[1]):
-        tool, args = form.sentence.before or ("", {})
+        tool, args = form.sentence.last_tool, form.sentence.last_args
         if tool == "calculate_field" and layer.column(args.get("field", "")):
             form.args.setdefault("field", args["field"])
     elif old:
@@ -186,9 +188,16 @@ def _is_replaced(form: Form, value: Mention, place: Place, verb: int) -> bool:
     )
 
 
+def _just_asked(form: Form, layer: Data) -> str:
+    """After 翠湖小区的人口是多少, a bare 改成500 is about that field."""
+    fields = form.sentence.last_args.get("fields", ()) if form.sentence.last_tool == "query_features" else ()
+    asked = [name for name in fields if name != name_field(layer) and layer.column(name)]
+    return asked[0] if len(asked) == 1 and form.text.startswith(("改", "更新")) else ""
+
+
 def _just_added(form: Form, layer: Data) -> str:
     """After one field has been added, 都填成… is about that one."""
-    tool, args = form.sentence.before or ("", {})
+    tool, args = form.sentence.last_tool, form.sentence.last_args
     fields = args.get("fields", ()) if tool == "add_fields" else ()
     names = [str(one).partition(":")[0] for one in ([fields] if isinstance(fields, str) else fields)]
     return names[0] if len(names) == 1 and layer.column(names[0]) else ""
@@ -207,7 +216,7 @@ def _value(form: Form, layer: Data, span: Span, before: Span) -> str | None:
     places = [place for one in form.free("value", whole) if one.span == whole for place in one.places_in(layer)]
     _note_target(form, layer, before, places)
     column = layer.column(form.args.get("field", ""))
-    is_text = bool(column and column.type == "TEXT")
+    is_text = column.type == "TEXT" if column else bool(re.match(r"0\d", word))  # a code keeps its leading zero
     times = form.first("Ⓕ的(Ⓝ)", span)
     if times and times.span() == whole and (factor := form.at(times.start(1))).unit in ("倍", "%"):
         field = field_of(form.at(start), layer)
@@ -254,6 +263,8 @@ def _arithmetic(form: Form, layer: Data, span: Span) -> str | None:
             else:
                 parts.append(written(number.number / (100 if number.unit == "%" else 1)))
         else:
-            parts.append(next((sign for words, sign in SIGNS.items() if re.fullmatch(words, token[0])), token[0]))
+            sign = next((sign for words, sign in SIGNS.items() if re.fullmatch(words, token[0])), token[0])
+            is_after_sum = sign in "*/" and form.text.endswith("再", 0, token.start()) and {"+", "-"} & {*parts}
+            parts = [f"({' '.join(parts)})", sign] if is_after_sum else [*parts, sign]
     form.spend(span)
     return " ".join(parts)

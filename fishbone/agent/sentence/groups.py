@@ -54,7 +54,7 @@ def fill_groups(form: Form, param: Param) -> None:
 
 def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
     sorts_itself = bool(form.param("field")) and param.name == "by"  # it knows the land classes without being told
-    tool, earlier = form.sentence.before or ("", {})
+    tool, earlier = form.sentence.last_tool, form.sentence.last_args
     if tool == "summarize_within" and "by" in earlier and form.param("kind") and not form.mentions:
         return [*earlier["by"]]
     kinds = {
@@ -105,7 +105,7 @@ def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
 
 def totals_of(form: Form, layer: Data) -> str | None:
     """The figure that the last step has put beside each region, if this is its result."""
-    if not form.sentence.before or form.sentence.before[0] not in ("summarize_within", "zonal_statistics"):
+    if form.sentence.last_tool not in ("summarize_within", "zonal_statistics"):
         return None
     figures = [one.name for one in layer.columns if re.match("(?:SUM|MEAN|MAX|MIN)(?:_|$)|.*_Count$", one.name)]
     return figures[-1] if figures and layer in form.sentence.it[:1] else None

@@ -125,7 +125,7 @@ def _matters(form: Form, mention: Mention) -> bool:
         is_view = mention.is_loose and form.tool.effect == "map" and not form.param("layer")
         is_each = form.tool.name.startswith("split") and form.precedes("[出存]?Ⓝ", mention)  # 一个区一个图层
         is_phrase = is_phrase or is_view or bool(is_each)
-        return not is_used and not is_phrase and not (mention.is_loose and re.match("[它他这那该]|结果", word))
+        return not is_used and not is_phrase and not (form.sentence.is_pronoun(mention) and word[0] not in "其里")
     if mention.kind == "number":
         if mention.unit and mention.name in form.args.values():
             return False

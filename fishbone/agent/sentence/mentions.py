@@ -111,6 +111,18 @@ class Sentence:
     before: LastCall | None = None
 
     @property
+    def last_tool(self) -> str:
+        return self.before[0] if self.before else ""
+
+    @property
+    def last_args(self) -> Mapping[str, Any]:
+        return self.before[1] if self.before else {}
+
+    def is_pronoun(self, mention: Mention) -> bool:
+        """它, 这个结果 or 里面, as against a layer's own name or a short form of it."""
+        return bool(mention.data) and mention.is_loose and self.text[mention.start] in "它他这那该结其里"
+
+    @property
     def plain(self) -> str:
         """The text as it is read: folded, and mended outside the names that it holds."""
         names = [one.span for one in self.mentions if one.kind not in ("field", "number") and not one.is_loose]

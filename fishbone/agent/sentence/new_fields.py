@@ -19,7 +19,7 @@ _NEW_FIELD = (
     rf"{_FIELD}(?:,?名[字称]?)?,?就?(?:{CALLING}|名[为是]|分别[是叫为]|:)"
     rf"{QUOTES}{_NAMES}{QUOTES}(?=[,。;( ]|$|(?:{FIELD_TYPES})类?型|的)",
     rf"{_ADDING}(?:{_TYPED})?(?:{CALLING})?{QUOTES}(?!{_FIELD}|{_TYPED}){_NAMES}{QUOTES}的?(?:这个"
-    rf"|[两三四几]个|[两三四](?=列))?(?:{_TYPED})?{_FIELD}",
+    rf"|[两三四几]个|[两三四](?=列))?(?:(?!日期[字列]){_TYPED})?{_FIELD}",
     rf"(?:{_ADDING}(?:{_TYPED})?{_FIELD}|(?:添加|增加|新增|加)[一两]列),?{QUOTES}(?!{_TYPED}|用来"
     rf"|[存放填把算]){_NAMES}{QUOTES}(?=[,。;( =]|$|(?:{FIELD_TYPES})类?型|[里中]|用来|等于|[存放填])",
 )
@@ -113,7 +113,7 @@ def fill_written_field(form: Form) -> None:
     stored = [(one, places[0].field) for one in form.free("field") if (places := one.places_in(layer))]
     for mention, field in stored:
         if form.follows("[存放写填算][到在进入回]|(?:更新|重新?计?算)一?下?|Ⓛ的", mention) or form.precedes(
-            "字段|重新|更新|从", mention
+            "字段|重新|更新|从|按[^,]*重新", mention
         ):
             form.args.setdefault("field", field)
     for mention, field in stored:

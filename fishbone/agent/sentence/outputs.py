@@ -33,7 +33,7 @@ def fill_places(form: Form) -> None:
 
 def _last_holder(form: Form) -> Mention | None:
     """里面, for the folder or geodatabase that was made just now."""
-    inside, (tool, made) = form.first(_INSIDE), form.sentence.before or ("", {})
+    inside, tool, made = form.first(_INSIDE), form.sentence.last_tool, form.sentence.last_args
     if inside and tool in ("create_gdb", "create_folder", "create_dataset"):
         return Mention(*inside.span(), "file", made["path"])
     if inside and (holder := str(made.get("output", "")).rpartition("/")[0]):  # where the one before it went
@@ -48,7 +48,7 @@ def _last_holder(form: Form) -> Mention | None:
 
 def _filled_holder(form: Form) -> Mention | None:
     """Where the last call was told to put its result. 再打个包 is about all that is there."""
-    output = str((form.sentence.before or ("", {}))[1].get("output", ""))
+    output = str(form.sentence.last_args.get("output", ""))
     holder = output.partition("/")[0] if "/" in output or output.lower().endswith(".gdb") else ""
     return Mention(0, 0, "file", holder) if holder else None
 

@@ -13,7 +13,10 @@ from fishbone.agent.sentence.numbers import numbers
 from fishbone.agent.sentence.spellings import EXACT, OTHER_WORD, Found
 from fishbone.agent.sentence.vocabulary import HAN, PLAIN, PLAIN_WORDS
 from fishbone.maps.views import VIEW_NAME
+from fishbone.toolkit import Distance
 from fishbone.toolkit.scope import spoken_name
+from fishbone.toolkit.travel import Minutes
+from fishbone.tools.catalogue import TOOLS
 
 _KINDS = ("layer", "field", "value", "file", "number")  # which wins when one word is several things
 _PRONOUN = re.compile(
@@ -39,8 +42,7 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
     """`it` has the names or paths of what 它 or an omitted subject stands for, latest first."""
     workspace = tuple(holdings(overview))
     plain = _mended(text[:MAX_LENGTH], workspace, overview)
-    if before:  # a form or a model may have left arguments blank
-        before = before[0], {name: value for name, value in before[1].items() if value not in (None, "", [])}
+    before = before and _as_drafted(*before)
     earlier = _subjects(it, workspace, before)
     found = [
         *spellings.layers(plain, workspace),
@@ -62,6 +64,19 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
             kept.append(mention)
     kept.sort(key=lambda mention: mention.start)
     return Sentence(text, tuple(kept), earlier, workspace, tuple(overview.get("bookmarks", ())), before)
+
+
+def _as_drafted(name: str, args: Mapping[str, Any]) -> LastCall:
+    """A form or a model may leave an argument blank, or give a list for one value and one value for a list."""
+    kinds = {param.name: param.kind for param in TOOLS[name].params} if name in TOOLS else {}
+    tidy = {key: value for key, value in args.items() if value not in (None, "", [])}
+    for key in tidy.keys() & kinds.keys():
+        items = tidy[key] if isinstance(tidy[key], list) else [tidy[key]]
+        if key == "expression" or isinstance(kinds[key], Distance | Minutes):
+            tidy[key] = ";".join(map(str, items))
+        else:
+            tidy[key] = items if kinds[key].many else items[0]
+    return name, tidy
 
 
 def _mended(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) -> str:
@@ -184,6 +199,8 @@ def _copy_and_original(
     text: str, workspace: Sequence[Data], earlier: Sequence[Data], before: LastCall | None
 ) -> Iterator[Found]:
     tool, args = before or ("", {})
+    if tool not in TOOLS or TOOLS[tool].effect != "create" or tool == "summarize":
+        return
     source = _named(str(args.get("layer") or args.get("path")), workspace)
     copy = next((data for data in earlier if data != source), None) if tool == "copy" else None
     for data, pattern in ((source, "原(?:来的|始)?(?:图层|数据|表)"), (copy, "(?:副本|备份)(?=[里中上的])")):

@@ -64,13 +64,13 @@ def fill_layers(form: Form) -> None:
         form.doubts += [match[0] for match in form.find("[以之]内")]
     if overlay and overlay.shape != "polygon" and form.tool.name == "clip":
         form.doubts.append(overlay.title)
-    overlaid = form.sentence.before[1].get("layers", ()) if form.sentence.before else ()
+    overlaid = form.sentence.last_args.get("layers", ())
     for mention in form.free("layer"):  # after an overlay, 按分区名称统计 is about its result
         if mention.data is form.subject and mention.name in overlaid and form.follows("按照?", mention):
             form.doubts.append(f"按{form.words(mention.span)}")
     rasters = "".join(data.title for data in form.layers.values() if data.geometry == "raster")
     if rasters and form.tool.name not in NEED_HEIGHTS and not DERIVED.search(rasters.lower()):
-        is_fresh = form.sentence.before and form.sentence.before[0] in NEED_HEIGHTS  # whatever it is called
+        is_fresh = form.sentence.last_tool in NEED_HEIGHTS  # whatever it is called
         form.doubts += [match[0] for match in form.find("坡度|坡向") if not is_fresh]  # heights are no slopes
 
 

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 from fishbone.agent.sentence.candidates import SELECTED
 from fishbone.agent.sentence.conditions import OTHERS
+from fishbone.agent.sentence.follow_ups import THOSE
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.mentions import Data
-from fishbone.agent.sentence.questions import is_about_individuals
+from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.tools.catalogue import TOOLS
 
 _ROW_TOOLS = ("delete_features", "calculate_field")
-_ALL = "全|所有|统一|一律|整|都|每"
+_ALL = "全[部都体改设填]|所有|统一|一律|整[个列表层]|都|每"
 _COUNTER = "[个条块所宗家行]"
 _SOME_ROWS = (
     f"第[一二三四五六七八九十\\d]+{_COUNTER}|最后一?{_COUNTER}|[前后头上下]一{_COUNTER}(?!字段)|旁边|附近|相邻|周[边围]"
     "|一?部分|多余|有的|某[些个]|个别|几[个块条所]"
 )
 _POINTED_AT = f"[这那该](?:[些几]|{_COUNTER}|Ⓝ)*Ⓛ(?!图?层|表|文件|数据|要素类)"
+_OF_A_ROW = "的(?:名字|名称|姓名|编号|备注|[数字]?值)给?(?:删|去掉)"
 _WORKING_STEP = re.compile(r"_(?:连接|筛选|汇总|近邻)_?\d*$")
 _WHICH_ROWS = "「{}」是哪些记录，我拿不准。请写出它们的名称、编号或条件。"
 
@@ -34,32 +36,49 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
     has_selection = any(one.has_selection for one in form.layers.values())
     if (said := form.says(SELECTED)) and not has_selection and "select" not in tool.name:
         yield f"地图上的「{layer.title}」现在没有选中的要素，所以不知道「{said[0]}」是哪些。请先选中它们。"
+    is_replaced = tool.effect == "create" and form.args.get("output") in (layer.name, layer.path)
+    if is_replaced and not re.search("覆盖|替换", form.text):
+        yield f"结果和「{layer.title}」同名，会把它替换掉。请另起一个名称；确实要替换，请加上「覆盖」再说一遍。"
     if not tool.alters:
         return
+    if tool.name in _ROW_TOOLS and layer.has_selection and form.first("(?:所有|全部)的?Ⓛ") and not form.says(SELECTED):
+        yield f"「{layer.title}」在地图上有选中的要素，改动只会针对它们。要改全部，请先说「清除选择」。"
+    if tool.name == "delete_features" and re.search(_OF_A_ROW, form.text):
+        yield "是删除整条记录，还是只清空这一项？请说「删除…这条记录」或「把…清空」。"
     if tool.name in (*_ROW_TOOLS, "delete", "rename"):
         yield from (_WHICH_ROWS.format(words) for words in _vague_rows(form))
-    if tool.name in _ROW_TOOLS and _was_altered(form) and form.says("[说搞弄]错|^不对") and form.tests:
+    if (
+        tool.name in _ROW_TOOLS
+        and form.sentence.last_tool in _ROW_TOOLS
+        and form.says("(?:^|[说搞弄改写删])错了|^不对")
+        and form.tests
+    ):
         yield "上一步的改动还在。要收回它，请先说「撤销」；两处都要改，请把这一处单独再说一遍。"
     if any(
-        one.data and one.data.title == layer.title and not _is_pronoun(form, one.start)
+        one.data and one.data.title == layer.title and not form.sentence.is_pronoun(one)
         for one in form.sentence.mentions
     ):
         return
     if tool.name in ("delete", "rename") and not _is_just_made(form, layer):
-        yield f"你说的是整个「{layer.title}」，还是其中的某条记录或某个字段？请写出它的名称。"
+        yield f"你说的是整个「{layer.title}」，还是其中的某条记录或某个字段？请写上名称，把整句话再说一遍。"
     if other := _other_layer(form, layer) or _namesake(form, layer):
         yield f"要改的是「{layer.title}」还是「{other.title}」？请写出图层的名称。"
+    if tool.name in _ROW_TOOLS and _leaves_the_list(form, layer):
+        yield f"只改刚才查到的那些，还是整个「{layer.title}」里的？请加上「其中」或图层的名称，把整句话再说一遍。"
     if tool.name == "calculate_field" and _takes_all_unasked(form, layer):
-        yield f"这会改动「{layer.title}」的每一条记录。请写出条件；确实都要改，请写上「全部」。"
+        yield f"这会改动「{layer.title}」的每一条记录。请加上条件或「全部」，把整句话再说一遍。"
 
 
 def _which_step(form: Form) -> str:
     """With no number, undo takes back the latest change to data, whatever that was about."""
-    tool, args = form.sentence.before or ("", {})
-    if tool.startswith("set_") and not form.says("删|数据"):
+    tool, args = form.sentence.last_tool, form.sentence.last_args
+    if tool in TOOLS and TOOLS[tool].effect == "map" and not form.says("删|数据"):
         return "上一步只改了地图的显示，撤销管不到它，直接改回去就行。要撤销更早对数据的改动，请说「撤销数据改动」。"
-    named = [one for one in form.sentence.mentions if one.kind in ("layer", "value") and not one.is_loose]
-    if form.says("全部|所有|都撤|[两二三四五几2-9]步") or (args and any(one.name not in str(args) for one in named)):
+    named = [one for one in form.sentence.mentions if one.kind in ("layer", "field", "value") and not one.is_loose]
+    done = str(args) if tool in TOOLS and TOOLS[tool].effect != "read" else ""
+    if form.says("全部|所有|都撤|[两二三四五几2-9]步|第.次|上上|再?前一步") or (
+        tool and any(one.name not in done for one in named)
+    ):
         return "一次只能撤销一步，不指明就是最近的那一步。请在操作记录里找到步骤号，再说「撤销第几步」。"
     return ""
 
@@ -73,19 +92,19 @@ def _vague_rows(form: Form) -> Iterator[str]:
         yield from (form.words(match.span()) for match in form.find(_POINTED_AT))
 
 
-def _is_pronoun(form: Form, position: int) -> bool:
-    return bool(re.match("[它他这那该其里]", form.text[position])) and any(
-        one.is_loose for one in form.sentence.mentions if one.start == position
-    )
-
-
-def _was_altered(form: Form) -> bool:
-    return (form.sentence.before or ("", {}))[0] in _ROW_TOOLS
+def _leaves_the_list(form: Form, layer: Data) -> bool:
+    """After a list of some rows, 其余的 or a condition on another field may mean those rows alone."""
+    args, where = form.sentence.last_args, form.args.get("where", "")
+    listed = args.get("rows") or args.get("where")
+    if form.sentence.last_tool not in READERS or not listed or args.get("layer") != layer.name or listed in where:
+        return False
+    is_same_field = any(test.field in listed for _, test in form.tests)
+    return bool(re.search("NOT |<>", where)) or not (is_same_field or is_about_individuals(form))
 
 
 def _is_just_made(form: Form, layer: Data) -> bool:
     """它 is a whole dataset only if the last call has made that. Else it may be a row, a field or an exported file."""
-    name, args = form.sentence.before or ("", {})
+    name, args = form.sentence.last_tool, form.sentence.last_args
     inputs = [value for key, value in args.items() if key != "output" and not name.startswith("create_")]
     is_input = layer.path != args.get("output") and any(
         word in inputs for word in (layer.name, layer.title, layer.path)
@@ -95,10 +114,12 @@ def _is_just_made(form: Form, layer: Data) -> bool:
 
 def _other_layer(form: Form, layer: Data) -> Data | None:
     """A layer that may be meant as well: the record and a result made from it hold the same rows."""
-    name, args = form.sentence.before or ("", {})
+    name, args = form.sentence.last_tool, form.sentence.last_args
     recent = form.sentence.it
     twins = [one for one in recent if one != layer and one.shape != "table" and _is_alike(form, one, layer)]
     is_continued = name in TOOLS and TOOLS[name].alters and args.get("layer") == layer.name
+    if twins and form.first("原(?:来的|始)?(?:图层|数据|表)|副本|备份"):
+        return twins[0]
     if layer not in recent or not twins or is_continued:
         return None
     if name == "copy":  # with a backup, 里面 could be either
@@ -106,10 +127,13 @@ def _other_layer(form: Form, layer: Data) -> Data | None:
     is_of_rows = form.tool.name in _ROW_TOOLS and (
         form.param("field") is None or layer.column(form.args.get("field", ""))
     )
+    is_pointed_at = re.search(THOSE, form.text) or any(map(form.sentence.is_pronoun, form.sentence.mentions))
     is_result = recent.index(layer) < recent.index(twins[0]) and layer.title != twins[0].title
     return (
         twins[0]
-        if is_of_rows and is_result and (is_about_individuals(form) or _WORKING_STEP.search(layer.title))
+        if is_of_rows
+        and is_result
+        and (is_about_individuals(form) or _WORKING_STEP.search(layer.title) or not is_pointed_at)
         else None
     )
 
@@ -132,11 +156,13 @@ def _is_alike(form: Form, one: Data, layer: Data) -> bool:
 
 def _takes_all_unasked(form: Form, layer: Data) -> bool:
     """户数改成160, with no word for the layer or for all of it."""
-    tool, before = form.sentence.before or ("", {})
-    if "where" in form.args or re.search(_ALL, form.text) or layer.has_selection:
+    tool, before = form.sentence.last_tool, form.sentence.last_args
+    if "where" in form.args or form.says(_ALL) or layer.has_selection:
         return False
     field = form.args.get("field", "")
     is_new = (tool == "add_fields" and field in str(before.get("fields"))) or not layer.column(field)
     is_new = is_new and not re.search("改名|改叫|命名", form.text)
     is_repeat = form.earlier.get("field") == field and "where" not in form.earlier
-    return "!" not in form.args.get("expression", "!") and not (is_new or is_repeat)
+    expression = form.args.get("expression")
+    is_derived = expression is None or ("!" in expression and f"!{field}!" not in expression)  # from other fields
+    return not (is_derived or is_new or is_repeat)
