@@ -129,7 +129,7 @@ def may_fill(form: Form, param: Param, one: Candidate) -> bool:
         return any(form.follows("按照?|[根依]据|[各每]个?|分", mention) for mention in one.mentions)
     if one.is_named and not param.required and param is not form.tool.params[0]:  # 地块和小区都查一下 lists inputs
         is_listed = all(form.follows("Ⓛ[和跟与、]", it) or form.precedes("[和跟与、]Ⓛ", it) for it in one.mentions)
-        is_bare = "范围" in param.kind.label and not form.says("[用按以在里内到限跟和与]|范围")
+        is_bare = "范围" in param.kind.label and not form.says("[用按以在里内到限跟和与各每]|范围")
         return not (is_listed or is_bare) or bool(form.says("叠|套|相交"))
     if one.is_named:
         return True
