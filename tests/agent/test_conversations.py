@@ -24,7 +24,7 @@ SEVERAL_TASKS = """
 AFTER_A_COPY = """
 道路复制一份叫道路草稿 | 把里面的支路删掉 -> delete_features: layer=道路草稿
 道路复制一份叫道路备份 | 把支路删掉 -> delete_features: layer=道路
-洪涝范围复制一份叫水域 | 把河流追加进去 -> append: layer=河流; target=水域
+把洪涝范围复制成水域 | 把河流追加进去 -> append: layer=河流; target=水域
 """
 FOLLOW_UPS = """
 国有的地块有多少亩 | 这里头住宅用地多少亩 -> summarize: where=(权属 = '国有') AND (地类 = '住宅用地')
@@ -56,6 +56,9 @@ DEM以60和120为界分级，新值给1、5、9 -> reclassify: breaks=60,120; va
 给地块加个登记日期字段 -> add_fields: fields=登记日期:DATE
 给地块加个代码字段，填041102 -> calculate_field: expression='041102'
 给小区加个指标字段，等于人口减户数再除以2 -> calculate_field: expression=(!人口! - !户数!) / 2
+小区编个号，放在档案号里 -> number_features: field=档案号
+地块国有的红色，集体的绿色 -> set_unique_value_renderer: colors=国有:红色,集体:绿色
+地图移到东经114.26到114.3，北纬33.93到33.97 -> set_map_extent: extent=114.26,33.93,114.3,33.97
 小区编个号，字段XH -> number_features: field=XH
 """
 ROWS = [row for table in (SEVERAL_TASKS, AFTER_A_COPY, FOLLOW_UPS, ONE_CALL) for row in table.strip().splitlines()]

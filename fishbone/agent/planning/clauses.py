@@ -76,6 +76,8 @@ def _only_adds(trial: Trial, words: str, asked: list[tuple[Clause, Tool]], tool:
     (_, first), (clause, own) = asked[0], asked[-1]
     if first is tool and tool.name in _MENDING and re.fullmatch("[^,，]{0,4}[修理]..?[。吧]?", words):
         return True  # what is wrong with the data, and then 修一下
+    if tool.name == "set_unique_value_renderer" and whole.is_whole and own.name.endswith("renderer"):
+        return not _layers(trial, words)  # a second call would replace the colours of the first
     if clause.is_announced or any(
         one.data or one.kind == "value" or (one.places and one.name[0] != "@") for one in trial.read(words).mentions
     ):

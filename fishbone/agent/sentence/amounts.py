@@ -168,6 +168,8 @@ def _fill_series(form: Form, param: Param) -> None:
         for bound in form.find("(?:[大小高低]于|超过|不到)(?=Ⓝ)"):  # both sides of a limit are classes
             form.spend(bound.span())
         values = [_plain(form.take(one).number) for one in numbers]
+        if param.name == "extent" and len(values) == 4 and min(values[:2]) > 70 > max(values[2:]):
+            values = [values[0], values[2], values[1], values[3]]  # in China, two longitudes and then two latitudes
         if "分界" in param.kind.label:
             values = sorted(set(values))
             values = values[1:] if values[0] == 0 and re.search(r"0\D?[-~到至]", form.text) else values

@@ -35,6 +35,10 @@ def cautions(form: Form) -> Iterator[str]:
         yield form.sentence.text
     if form.tool.name == "number_features":  # it starts in the north-west, and sorts by no field
         yield from re.findall("[从自由][南东下右][到向往至].|排序", form.rest)
+    if form.tool.name in ("copy", "export"):  # no drive can be reached
+        yield from re.findall("[到至进][a-z]盘", form.text)
+    if form.tool.name == "query_features" and "sort" not in form.args:
+        yield from re.findall("前.{1,2}名", form.text)
     if form.tool.name == "list_layers" and "图" not in form.text.replace("图层", ""):
         yield from re.findall("里面|库|生成", form.rest)
     if form.tool.name == "join_table" and _may_be_by_place(form):

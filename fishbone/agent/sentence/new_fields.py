@@ -24,6 +24,9 @@ _NEW_FIELD = (
     rf"|[存放填把算]){_NAMES}{QUOTES}(?=[,。;( =]|$|(?:{FIELD_TYPES})类?型|[里中]|用来|等于|[存放填])",
 )
 _CODE = r"(?:[存放写填记][到在进入]?|字段) ?([a-z][a-z0-9_]+)(?![a-z0-9_.])"
+_NAMED = (
+    r"(?:[写存放填][到在进入]|字段名)(?![^,]*(?:[表层库]|字段|属性|里面|[一这那新]))([^,。□]{2,10}?)[里中]?(?=[,。]|$)"
+)
 _AXIS = r"\((x|y|经度|纬度)(?:坐标)?\)$"
 
 
@@ -123,6 +126,11 @@ def fill_written_field(form: Form) -> None:
         form.args["field"] = form.take(given[0]).name
     if "field" not in form.args and (code := form.first(_CODE)):
         form.args["field"] = form.spend(code.span(1))
+    if "field" not in form.args and (named := form.says(_NAMED)):
+        form.args["field"] = form.spend(named.span(1))
+    added = form.sentence.last_args.get("fields", []) if form.sentence.last_tool == "add_fields" else []
+    if len(added) == 1 and form.param("pattern"):  # the numbers go into the field that was made for them
+        form.args.setdefault("field", str(added[0]).partition(":")[0])
     measure = getattr(form.param("measure"), "kind", None)
     if "field" in form.earlier and form.args.get("measure") == form.earlier.get("measure"):
         form.args.setdefault("field", form.earlier["field"])
@@ -138,6 +146,8 @@ def fill_written_field(form: Form) -> None:
             form.args["unit"] = unit[0]
         if re.search("[经纬]度", form.text) and "经纬度" not in layer.crs:  # the tool would write the layer's metres
             form.doubts.append("经纬度（这个图层是平面坐标，要先投影成经纬度）")
+        if "measure" not in form.args and (axis := form.says("坐标(?!系)")):  # and no word for which one
+            form.doubts.append(axis[0])
         form.args.setdefault("field", measure.labels[form.args.get("measure", "area")])
     elif not layer.column(usual := form.tool.example[1]["field"]):
         form.args.setdefault("field", usual)

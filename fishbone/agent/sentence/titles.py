@@ -72,7 +72,9 @@ def _known_bookmark(form: Form, param: Param) -> str | None:
 
 def given_name(form: Form) -> str | None:
     names = form.free("name")
-    called = [one for one in names if form.follows(f"(?:{CALLING}|{SAVING}|{_RENAMING}|名字){OPEN}", one)]
+    called = [
+        one for one in names if form.follows(f"(?:{CALLING}|{SAVING}|{_RENAMING}|名字|[制贝份][为成]){OPEN}", one)
+    ]
     chosen = called[-1:] or [one for one in names if "." in one.name or not form.param("where")][-1:]
     if not chosen or (
         form.follows("^|[把将给对] ?", chosen[0]) and "." in chosen[0].name and form.tool.effect != "map"
