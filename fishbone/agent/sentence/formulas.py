@@ -1,27 +1,18 @@
 """The expression that a sentence writes into a field."""
 
 import re
-from collections.abc import Sequence
 
-from fishbone.agent.sentence.columns import field_of, name_field, only_field
-from fishbone.agent.sentence.comparisons import COMPARISON
+from fishbone.agent.sentence.assigning import SET, just_added, note_target
+from fishbone.agent.sentence.columns import field_of, only_field
 from fishbone.agent.sentence.conditions import OTHERS, conditions
 from fishbone.agent.sentence.form import Form, Span
-from fishbone.agent.sentence.mentions import AREA, LENGTH, Data, Mention, Place
-from fishbone.agent.sentence.new_names import DEFINITION, NAME, QUOTES, trimmed
+from fishbone.agent.sentence.mentions import AREA, Data
+from fishbone.agent.sentence.new_names import DEFINITION, QUOTES, trimmed
 from fishbone.agent.sentence.numbers import AREA_UNITS, unit_of, written
 from fishbone.agent.sentence.predicates import Test, combined, literal, reference
 from fishbone.agent.sentence.text_edits import fill_affix, fill_part, fill_replacement
-from fishbone.agent.sentence.vocabulary import PLAIN
 
-_SET = (
-    "(?:统一|全部|全都|一律|[都就则全])*(?:(?:修?改名?|设置?|变更|赋值?|填写?|写|标记?|记|更新|更名|替?换|调整?"
-    "|变|置|补|定|归|算|[升降]级?)[成为作上入叫]|赋值|(?<=[‥])(?:现在|以后|已经?)改?叫|改(?=Ⓥ|Ⓝ)|[变转](?=Ⓥ)|(?:[改调涨降升增减]|[拓加]宽|增加|减少|提高|调整|更新)[到至](?=Ⓝ)|填(?![错了的反])写?|应该?[是为]|"
-    "(?<![大小不于])等于|(?<![<>!=])=|写(?![了错反]))"
-)
 OTHERWISE = f"(?:否则|不然|{OTHERS}|反之)的?(?:情况|话|Ⓛ)?(?:[都就则全]|一律)*"
-_FILLER = "(?:字段|这?一?[列栏]|的?[值数]|内容|"
-_FILLER += "[全部都统一律也就先请给帮我直接批量里中空着的了为是 ,:”」\"'’□]|Ⓥ|Ⓝ|Ⓛ|[‥从由])*"
 SIGNS = {
     "乘以?上?|[×*]": "*",
     "除以|[÷/]": "/",
@@ -39,7 +30,7 @@ def fill_expression(form: Form) -> None:
 
 def _fill_field_expression(form: Form, layer: Data) -> None:
     if code := re.search(r"(?:表达式[是为用:]?|[=为成]) ?([^,。]*![^!,]+!.*)", form.rest):
-        _note_target(form, layer, (0, code.start()))
+        note_target(form, layer, (0, code.start()))
         form.args["expression"] = form.spend(code.span(1)).strip()
         return
     if fill_replacement(form, layer) or fill_affix(form, layer) or fill_part(form, layer) or _fill_ratio(form, layer):
@@ -55,7 +46,7 @@ def _fill_field_expression(form: Form, layer: Data) -> None:
             else:
                 branches.append((tests, value))
             start = clause.end()
-        elif branches and form.first(_SET, clause.span()):  # another field's, which takes another call
+        elif branches and form.first(SET, clause.span()):  # another field's, which takes another call
             form.doubts.append(form.spend(clause.span()))
     if not branches and "field" in form.earlier and (corrected := form.first("(?<=[是为])(?:Ⓝ|Ⓥ)$")):
         value = _value(form, layer, corrected.span(), (0, corrected.start()))
@@ -99,11 +90,11 @@ def _assignment(form: Form, layer: Data, span: Span, *, is_further: bool) -> str
     """The value that a clause gives. Its target is noted, and what is left of the clause is the condition."""
     if emptied := form.first("清空|置空|[设改][成为]空值?|清零|翻[一]?[倍番]", span):
         form.spend(emptied.span())
-        _note_target(form, layer, span)
+        note_target(form, layer, span)
         return {"零": "0", "倍": "{} * 2", "番": "{} * 2"}.get(emptied[0][-1], "None").format(
             reference(form.args.get("field", ""))
         )
-    verbs = list(form.find(_SET, span))
+    verbs = list(form.find(SET, span))
     if not verbs and form.says("更新|改过来|改一?下|更正|订正"):
         verbs = list(form.find("(?<=[Ⓕ‥])[是为](?=Ⓝ|Ⓥ)", span))
     if not verbs and (is_further or "field" in form.args):
@@ -116,7 +107,7 @@ def _assignment(form: Form, layer: Data, span: Span, *, is_further: bool) -> str
             return None
         form.spend((verb.end() - 1, verb.end())) if not re.match(OTHERWISE.replace("|Ⓛ", ""), verb[0]) else None
         return value
-    if (added := _just_added(form, layer)) and (formula := form.first(f"(?=Ⓕ(?:{SIGN})){_SUM}", span)):
+    if (added := just_added(form, layer)) and (formula := form.first(f"(?=Ⓕ(?:{SIGN})){_SUM}", span)):
         form.args.setdefault("field", added)
         return _arithmetic(form, layer, formula.span())
     change = form.first(
@@ -131,78 +122,6 @@ def _assignment(form: Form, layer: Data, span: Span, *, is_further: bool) -> str
     return _arithmetic(form, layer, change.span())
 
 
-def _note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()) -> None:
-    """The field before the verb; or one that holds the new value in `cells`; or, failing that, the old one."""
-    tested = f"(?:字段)?(?:{COMPARISON}|Ⓝ|在|[里中]?的?Ⓥ|为?空|[里中]?[带含包])"
-    named = [one for one in form.free("field", span) if one.places_in(layer)]
-    named = [one for one in named if one.end == span[1] or not form.precedes(tested, one)]
-    last = [one for one in form.free("value", span) if one.end >= span[1] - 2 and not form.precedes("[这那家]", one)]
-    old = [place for one in last for place in one.places_in(layer)]  # 张三那宗 is a row, and not the text to replace
-    new = re.compile(rf"(?:^|(?<=[,的把将□]))({NAME}{{1,12}}?)(?:字段)?$").search(
-        form.shape[: span[1]].replace("‥", ",").replace("Ⓛ", ","), span[0]
-    )
-    if named:
-        field = field_of(named[-1], layer)
-        if not re.fullmatch(_FILLER, gap := form.shape[named[-1].end : span[1]]) and len(gap) < 4:
-            form.doubts.append(form.words((named[-1].end, span[1])))  # 名称字号 is not the name
-        if field not in (AREA, LENGTH) and form.args.setdefault("field", field) == field:
-            form.take(named[-1]) if not form.precedes("[从由](?:Ⓝ|Ⓥ)", named[-1]) else None  # or it is tested too
-    elif "field" in form.earlier:
-        form.args.setdefault("field", form.earlier["field"])
-    elif added := _just_added(form, layer):
-        form.args.setdefault("field", added)
-    elif not cells and not old and (asked := _just_asked(form, layer)):
-        form.args.setdefault("field", asked)
-    elif cells:
-        form.args.setdefault("field", min(cells, key=lambda place: place.distinct).field)
-    elif old and not _is_replaced(form, last[0], old[0], span[1]):
-        tool, args = form.sentence.last_tool, form.sentence.last_args
-        if tool == "calculate_field" and layer.column(args.get("field", "")):
-            form.args.setdefault("field", args["field"])
-    elif old:
-        form.args.setdefault("field", min(old, key=lambda place: place.distinct).field)
-    elif (
-        new
-        and not form.first("Ⓥ[这那家]", span)
-        and "field" not in form.args
-        and not re.search("[ⒻⓋⓃⓊⓂ□]|^[都就则]", name := new[1].rpartition("的")[2])
-        and PLAIN.sub("", name)
-    ):
-        form.args["field"] = form.spend((new.end(1) - len(name), new.end(1)))
-    elif (blank := form.first("(Ⓕ)(?:字段)?[为是]?空", span)) and (field := field_of(form.at(blank.start()), layer)):
-        form.args.setdefault("field", field)
-
-
-def _is_replaced(form: Form, value: Mention, place: Place, verb: int) -> bool:
-    """Whether the value is itself what changes. In DK001改成水田 and 实验小学改成900 it only says which row."""
-    said = form.text[verb:].partition(",")[0].rstrip("。了吧")
-    if form.precedes("的", value) or form.first(f"(?:{_SET})Ⓝ(?:[,。了]|$)", (verb, len(form.text))):
-        return False
-    old = re.sub(r"\d", "0", form.text[slice(*value.span)])
-    is_alike = re.sub(r"\d", "0", said).endswith(old if old.isascii() else old[-1])  # ZD03 to ZD06, 青年路 to 青春路
-    is_alike = is_alike or (not old.isascii() and old[:2] in said)
-    return (
-        place.distinct * 2 <= place.layer.count
-        or is_alike
-        or (bool(re.match(".{0,2}[名叫]", said)) and not old.isascii())
-    )
-
-
-def _just_asked(form: Form, layer: Data) -> str:
-    """After 翠湖小区的人口是多少, a bare 改成500 is about that field."""
-    fields = form.sentence.last_args.get("fields", ()) if form.sentence.last_tool == "query_features" else ()
-    asked = [name for name in fields if name != name_field(layer) and layer.column(name)]
-    return asked[0] if len(asked) == 1 and form.text.startswith(("改", "更新")) else ""
-
-
-def _just_added(form: Form, layer: Data) -> str:
-    """After one field has been added, 都填成… is about that one."""
-    tool, args = form.sentence.last_tool, form.sentence.last_args
-    fields = args.get("fields", ()) if tool == "add_fields" else ()
-    names = [str(one).partition(":")[0] for one in ([fields] if isinstance(fields, str) else fields)]
-    return names[0] if len(names) == 1 and layer.column(names[0]) else ""
-
-
 def _value(form: Form, layer: Data, span: Span, before: Span) -> str | None:
     start = span[0] + len(re.match(QUOTES, form.text[span[0] :])[0])  # type: ignore[index]
     quoted = [one for one in form.free("name", span) if one.start == start]
@@ -214,7 +133,7 @@ def _value(form: Form, layer: Data, span: Span, before: Span) -> str | None:
     if whole[0] == whole[1]:
         return None
     places = [place for one in form.free("value", whole) if one.span == whole for place in one.places_in(layer)]
-    _note_target(form, layer, before, places)
+    note_target(form, layer, before, places)
     column = layer.column(form.args.get("field", ""))
     is_text = column.type == "TEXT" if column else bool(re.match(r"0\d", word))  # a code keeps its leading zero
     times = form.first("Ⓕ的(Ⓝ)", span)

@@ -6,35 +6,18 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from fishbone.agent.sentence import spellings
+from fishbone.agent.sentence import references, spellings
 from fishbone.agent.sentence.mentions import MAX_LENGTH, Data, LastCall, Mention, Sentence, folded, holdings, mended
 from fishbone.agent.sentence.new_names import CALLING, SAVING, new_names
 from fishbone.agent.sentence.numbers import numbers
-from fishbone.agent.sentence.spellings import EXACT, OTHER_WORD, Found
+from fishbone.agent.sentence.spellings import EXACT, Found
 from fishbone.agent.sentence.vocabulary import HAN, PLAIN, PLAIN_WORDS
-from fishbone.maps.views import VIEW_NAME
 from fishbone.toolkit import Distance
-from fishbone.toolkit.scope import spoken_name
 from fishbone.toolkit.travel import Minutes
 from fishbone.tools.catalogue import TOOLS
 
 _KINDS = ("layer", "field", "value", "file", "number")  # which wins when one word is several things
-_PRONOUN = re.compile(
-    "(?<!其)[它他]们?|(?:刚才|刚刚|上一步|上面|前面|刚)(?:生成|得到|做|算|裁|导|建)?(?:出来|好|出)?(?:的"
-    "|那个)(?:[这那]个(?:结果|图层|数据)?|结果|图层|数据)"
-    "|[扩裁算做擦叠转连合](?:完|好|出来)的(?:范围|结果|面|图层)"
-    "|[这那该](?:个|些|份)?(?:结果|图层|数据)|(?:(?<=[把用对给将在和与跟])|^)结果(?![叫存命放输保导名])"
-    "|^[这那](?=里[边面头])|[这那](?:些|[两几三]个)[点线面]|这[两几三][块宗]地"
-    "|(?<=^[拿用])[去来]|[这那]份(?![^没不删改就,])|[这那](?:条线|个面)"
-    "|(?<=[把用对给将拿])[这那][个些](?=[按做转导裁删加存再也都和跟与去来])"
-)
-_DRAWN = re.compile(
-    "(?:当前|现在|目前|屏幕).{0,4}?(?:范围|视野|视图|窗口)(?!是|多)"
-    "|我?(?:刚才?|刚刚)?[画圈]的(?:范围|区域|[面线点框圈])"
-)
 _A_LAYER = re.compile(f"([{HAN}a-z0-9_]{{2,20}}?)(?:这个|那个)?图层")
-_KEPT = r"备|原|旧|底|[存归留]档|old|bak|backup|\d{4}"  # any other copy was made to be worked on
-_DRAWING = ("buffer", "service_area", "bounding_geometry", "draw_shape")
 _MADE = re.compile("新|[点线面空个]$|地图|栅格|矢量|几|两|当前|顺序|透明")
 
 
@@ -43,15 +26,15 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
     workspace = tuple(holdings(overview))
     plain = _mended(text[:MAX_LENGTH], workspace, overview)
     before = before and _as_drafted(*before)
-    earlier = _subjects(it, workspace, before)
+    earlier = references.subjects(it, workspace, before)
     found = [
         *spellings.layers(plain, workspace),
         *spellings.fields(plain, workspace),
         *spellings.values(plain, workspace, overview),
         *((EXACT, number) for number in numbers(plain)),
-        *_results(plain, workspace, earlier),
-        *_drawn(plain, workspace),
-        *_copy_and_original(plain, workspace, earlier, before),
+        *references.results(plain, workspace, earlier),
+        *references.drawn(plain, workspace),
+        *references.copy_and_original(plain, workspace, earlier, before),
     ]
     known = _best(found, earlier)
     known = [one for one in known if not _is_generic(one, known, plain)]
@@ -59,7 +42,13 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
     kept: list[Mention] = []
     others = (*spellings.look_alikes(plain, workspace, overview), *_absent_layers(plain, text))
     known = [one for one in known if not any(_is_lead(one, other) for other in others)]
-    for mention in (*names, *known, *_pronouns(plain, known, earlier), *_inside(plain, earlier, before), *others):
+    for mention in (
+        *names,
+        *known,
+        *references.pronouns(plain, known, earlier),
+        *references.inside(plain, earlier, before),
+        *others,
+    ):
         if not any(mention.start < other.end and other.start < mention.end for other in kept):
             kept.append(mention)
     kept.sort(key=lambda mention: mention.start)
@@ -86,24 +75,6 @@ def _mended(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) -
     plain = folded(text)
     spans = [match.span() for name in names if name in text for match in re.finditer(re.escape(folded(name)), plain)]
     return mended(text, [(start, end) for start, end in spans if end - start > 1])
-
-
-def _subjects(it: Sequence[str], workspace: Sequence[Data], before: LastCall | None) -> tuple[Data, ...]:
-    """Work goes on with the original, not with its backup or a spreadsheet made of it."""
-    found = list(dict.fromkeys(data for name in it if (data := _named(name, workspace))))
-    tool = before[0] if before else ""
-
-    def is_aside(data: Data) -> bool:
-        is_latest = data is found[0]
-        words = _KEPT if tool == "copy" and is_latest else "备份|副本|backup|_bak|_copy"
-        is_backup = re.search(words, data.title.lower())
-        return bool(is_backup) or (is_latest and tool == "export" and data.shape == "table")
-
-    return tuple(sorted(found, key=is_aside))
-
-
-def _named(name: str, workspace: Sequence[Data]) -> Data | None:
-    return next((data for data in workspace if data.geometry and name in (data.path, data.name, data.title)), None)
 
 
 def _best(found: list[Found], earlier: Sequence[Data]) -> list[Mention]:
@@ -176,60 +147,6 @@ def _is_new(name: Mention, known: Sequence[Mention], text: str) -> bool:
         if is_file and not is_given and other.end > name.start:
             return False
     return True
-
-
-def _results(text: str, workspace: Sequence[Data], earlier: tuple[Data, ...]) -> Iterator[Found]:
-    """缓冲区 or 裁剪后的道路, for a layer that a tool has named 道路_缓冲 or 道路_裁剪."""
-    for data in workspace:
-        source, _, step = map(re.escape, re.sub(r"_\d+$", "", folded(data.title)).rpartition("_"))
-        if not data.geometry or not source or not re.fullmatch(f"[{HAN}]+", step):
-            continue
-        made = f"(?:{source}的?)?{step}(?:区|范围|结果)"
-        pattern = f"{step}(?:后|完|好|出来|过)的(?:{source}|结果|图层)|(?<=[用把在和与跟的个]){made}|{made}(?=[里内中])"
-        pattern += "|(?<![一两画做个外商])圈(?=[里内外])|[这那]个圈" * (step == "缓冲")
-        pattern += "|(?<=[每各个])(?:[网方]?格子?|格网)" * (step == "网格")
-        pattern += f"|[这那](?:些|几[个块条所]){source}" * (earlier[:1] == (data,))
-        pattern += f"|{step}图?" * (data.geometry == "raster")
-        for match in re.finditer(pattern, text):
-            if data in earlier or source in match[0] or data.geometry == "raster":
-                yield OTHER_WORD, Mention(*match.span(), "layer", data.name, data, is_loose=True)
-
-
-def _copy_and_original(
-    text: str, workspace: Sequence[Data], earlier: Sequence[Data], before: LastCall | None
-) -> Iterator[Found]:
-    tool, args = before or ("", {})
-    if tool not in TOOLS or TOOLS[tool].effect != "create" or tool == "summarize":
-        return
-    source = _named(str(args.get("layer") or args.get("path")), workspace)
-    copy = next((data for data in earlier if data != source), None) if tool == "copy" else None
-    for data, pattern in ((source, "原(?:来的|始)?(?:图层|数据|表)"), (copy, "(?:副本|备份)(?=[里中上的])")):
-        for match in re.finditer(pattern, text) if data else ():
-            yield OTHER_WORD, Mention(*match.span(), "layer", data.name if data else "", data, is_loose=True)
-
-
-def _drawn(text: str, workspace: Sequence[Data]) -> Iterator[Found]:
-    for match in _DRAWN.finditer(text):
-        name = spoken_name(match[0]) if re.search("[画圈]的", match[0]) else VIEW_NAME
-        geometry = {"线": "line", "点": "point"}.get(name[-1], "polygon")
-        data = _named(name, workspace) or Data(name, name, name, geometry, count=1)
-        yield OTHER_WORD, Mention(*match.span(), "layer", data.name, data, is_loose=True)
-
-
-def _pronouns(text: str, known: Sequence[Mention], earlier: Sequence[Data]) -> Iterator[Mention]:
-    for match in _PRONOUN.finditer(text):
-        named = [one for one in known if one.kind == "layer" and one.start < match.start()]
-        if any(one.end == match.start() or re.search("[,。]", text[one.end : match.start()]) for one in named):
-            continue  # it points back to a layer of this sentence
-        if data := next((data for data in earlier if all(one.data != data for one in known)), None):
-            yield Mention(*match.span(), "layer", data.name, data, is_loose=True)
-
-
-def _inside(text: str, earlier: Sequence[Data], before: LastCall | None) -> Iterator[Mention]:
-    """里面 and 其中 stand for an area that has just been drawn, whose own rows nobody asks about."""
-    if earlier and before and before[0] in _DRAWING and earlier[0].shape == "polygon":
-        for match in re.finditer("(?<![^,看计下算出数把])(?:其中|里[面头边])", text):
-            yield Mention(*match.span(), "layer", earlier[0].name, earlier[0], is_loose=True)
 
 
 def _absent_layers(text: str, original: str) -> Iterator[Mention]:
