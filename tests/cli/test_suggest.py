@@ -28,10 +28,11 @@ def test_the_command_that_is_printed_answers_the_sentence(fishbone):
 def test_a_suggestion_says_what_it_lacks_and_runs_nothing(fishbone, tmp_path):
     before = files(tmp_path)
     best = json.loads(fishbone("suggest", "给铁路做50米缓冲", "--json")[1])["tools"][0]
-    lacks = {"missing": ["layer"], "unused": ["铁路"], "strange": ["铁路"]}
+    lacks = {"missing": ["layer"], "unused": ["铁路"], "strange": ["铁路"], "question": ""}
     assert best == {"name": "buffer", "args": {"distance": "50米"}, **lacks}
     assert "工作空间里没有：铁路" in fishbone("suggest", "给铁路做50米缓冲")[1]
     assert "delete_features" in fishbone("suggest", "删掉鲈鱼")[1]
+    assert "先别运行：「第一条」" in fishbone("suggest", "删掉第一条鲈鱼")[1]
     assert files(tmp_path) == before
 
 

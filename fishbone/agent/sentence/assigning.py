@@ -16,6 +16,7 @@ SET = (
     "(?<![大小不于])等于|(?<![<>!=])=|写(?![了错反]))"
 )
 _FILLER = "(?:字段|这?一?[列栏]|的?[值数]|内容|"
+_FILLER += "[全部都统一律也就先请给帮我直接批量里中空着的了为是 ,:”」\"'’□]|Ⓥ|Ⓝ|Ⓛ|[‥从由])*"
 
 
 def note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()) -> None:
