@@ -45,6 +45,7 @@ class Entry:
     call: Call
     result: dict[str, Any]
     round: int = 0  # which reply asked for it
+    is_lookup: bool = False  # it only found what another call needs
 
     def __post_init__(self) -> None:
         self.tool = tool_of(self.call.tool)

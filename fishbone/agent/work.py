@@ -13,6 +13,7 @@ from fishbone.agent.ledger import Entry, Ledger, effect_of
 from fishbone.agent.models.wire import RawCall, Text, Usage
 from fishbone.agent.profiles import Profile
 from fishbone.agent.quoting import compact, tokens
+from fishbone.agent.sentence.mentions import Place
 from fishbone.agent.workspace_view import WorkspaceView
 from fishbone.result import Event
 from fishbone.toolkit import Tool
@@ -47,6 +48,7 @@ class Work:
         self.usage = {"calls": 0, "prompt_tokens": 0, "largest_prompt": 0, "reply_tokens": 0}
         self.is_held = False  # whether the model has once answered under a guided schema
         self.has_refused = False  # whether a call was kept from running as unasked
+        self.looked_up: dict[str, Place] = {}  # by the words of the present task that they stand for
         self._heard = self.text
         self._overview: dict[str, Any] | None = None
 
@@ -86,7 +88,8 @@ class Work:
 
     def latest(self) -> list[Entry]:
         """The last calls that succeeded, the latest first."""
-        return [entry for entry in (*self.before, *self.ledger.entries) if entry.ok][::-1][:_REMEMBERED_CALLS]
+        done = [entry for entry in (*self.before, *self.ledger.entries) if entry.ok and not entry.is_lookup]
+        return done[::-1][:_REMEMBERED_CALLS]
 
     def it(self) -> list[str]:
         """What 它 may stand for: what the last calls wrote, then what they worked on."""
@@ -115,10 +118,13 @@ class Work:
         return all(sum(chance for one, chance in ranked if one.effect in effects) < _A_SIGN for ranked in rankings)
 
     def read(self, text: str) -> sentence.Sentence:
-        return sentence.read(text, self.overview(), self.it(), self._last_call())
+        return sentence.read(text, self._known(), self.it(), self._last_call())
 
     def suggest(self, text: str) -> list[tuple[Tool, sentence.Draft]]:
-        return suggesting.suggest(text, self.overview(), self.it(), self.recent_tools(), self._last_call())
+        return suggesting.suggest(text, self._known(), self.it(), self.recent_tools(), self._last_call())
+
+    def _known(self) -> dict[str, Any]:
+        return self.overview() | {"looked_up": self.looked_up}
 
     def _last_call(self) -> sentence.LastCall | None:
         return next(((entry.result["tool"], entry.call.args | _ranked_rows(entry)) for entry in self.latest()), None)
@@ -189,8 +195,11 @@ class Work:
 def _ranked_rows(entry: Entry) -> dict[str, str]:
     """A filter for the rows that 最大的三块 has found, since no condition of the call singles them out."""
     rows = entry.result["rows"] if entry.result["tool"] == "query_features" and "limit" in entry.call.args else []
-    key = next(iter(rows[0]), "") if rows else ""
-    return {"rows": f"{key} IN ({', '.join(str(row[key]) for row in rows)})"} if key in ("OBJECTID", "FID") else {}
+    first = {key: [row[key] for row in rows] for key in list(rows[0])[:1]} if rows else {}
+    for key, ids in (entry.result["data"].get("ids", first) if rows else {}).items():
+        if key.upper() in ("OBJECTID", "FID"):
+            return {"rows": f"{key} IN ({', '.join(map(str, ids))})"}
+    return {}
 
 
 def _without_echo(entry: Entry) -> dict[str, Any]:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from fishbone.data.layer import Layer
+from fishbone.errors import warn
 from fishbone.geo.crs import check_crs
 from fishbone.geo.features import Features
 from fishbone.geo.fields import Field
@@ -28,13 +31,16 @@ def pick_rows(
     sort: Sequence[str] | None = None,
     limit: int | None = None,
     *,
-    show_sort_measures: bool = False,
+    listed: int = 0,
 ) -> tuple[Features, str]:
-    """The rows, and a sentence on how anything was measured. No `fields` means every stored one."""
+    """The rows, and a sentence on how anything was measured. No `fields` means every stored one.
+
+    `listed` is how many will be shown. They then have the measures that they are sorted by.
+    """
     keys = dict(_sort_key(layer, item) for item in sort or ())
     stored = [field.name for field in layer.fields if field.type != "OID"]
     wanted = stored if fields is None else [exact_name(layer, name) for name in fields]
-    wanted = list(dict.fromkeys([*wanted, *(key for key in keys if key in MEASURES and show_sort_measures)]))
+    wanted = list(dict.fromkeys([*wanted, *(key for key in keys if key in MEASURES and listed)]))
     needed = list(dict.fromkeys([*wanted, *keys]))
     measures = [name for name in needed if name in MEASURES]
     features = layer.read(
@@ -52,7 +58,14 @@ def pick_rows(
         features = features.take(
             table.sort_values(list(keys), ascending=list(keys.values()), kind="stable", key=sort_key).index.values
         )
+        _warn_if_tied(features.table[list(keys)], listed)
     return replace(features, fields=tuple(map(features.field, wanted)), table=features.table[wanted]), notes
+
+
+def _warn_if_tied(ordered: pd.DataFrame, listed: int) -> None:
+    """Where a list is cut between equal rows, its last is no more the largest than the next."""
+    if 0 < listed < len(ordered) and (tied := (ordered.iloc[listed:] == ordered.iloc[listed - 1]).all(axis=1).sum()):
+        warn("tied", f"还有 {tied} 条记录和列出的最后一条并列，没有列出。")
 
 
 def exact_name(layer: Layer, name: str) -> str:

@@ -17,6 +17,7 @@ from fishbone.tools.common import among, number, records, shown
 from fishbone.tools.picking import MEASURES, pick_rows
 
 MAX_ROWS = 10_000
+_MOST_RANKED = 50
 
 
 @tool(
@@ -119,11 +120,14 @@ def query_features(
 ) -> Outcome:
     """按属性条件列出记录，可排序。只查看，不保存。"""
     is_plain = where is None and not sort
-    features, notes = pick_rows(layer, fields, False, where, sort, limit if is_plain else None, show_sort_measures=True)
+    features, notes = pick_rows(layer, fields, False, where, sort, limit if is_plain else None, listed=limit)
     count = layer.count if is_plain and len(features) == limit else len(features)
     first = features.take(np.arange(min(limit, len(features))))
     message = _has(layer, where, count) + (f"，列出前 {limit} 条。" if count > limit else "。")
-    return Outcome(message + notes, {"count": count}, records(first, "" if fields else layer.id_name))
+    data: dict[str, object] = {"count": count}
+    if fields and sort and limit < count and limit <= _MOST_RANKED:  # no condition singles these rows out
+        data["ids"] = {layer.id_name: jsonable(first.table.index.tolist())}
+    return Outcome(message + notes, data, records(first, "" if fields else layer.id_name))
 
 
 def _has(layer: Layer, where: Filter | None, count: int) -> str:

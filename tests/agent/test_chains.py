@@ -64,7 +64,7 @@ def test_a_question_of_size_is_not_answered_by_a_count(say):
     assert not last["ok"] and "「多大」" in last["text"]
 
 
-@pytest.mark.parametrize("sentence", ["除了河流都隐藏", "选中最长的道路", "把学校的经度算到字段里"])
+@pytest.mark.parametrize("sentence", ["除了河流都隐藏", "把学校的经度算到字段里"])
 def test_what_would_come_out_otherwise_is_not_run(ask, town, sentence):
     before = support.files(town)
     events = ask(sentence)

@@ -40,6 +40,11 @@ DK020多大 | 出它的界址点表 -> boundary_points: where=地块编号 = 'DK
 隐藏道路 | 再打开 -> set_layer_visibility: layer=道路; visible=True
 分区导出shp | 再来份kml -> export: layer=城区.gdb/分区; output=分区.kml
 分区导成dxf | 河流也导一个 -> export: output=河流.dxf
+各等级道路多长 | 画个柱状图 -> chart: by=等级
+每个区有多少小区 | 学校也这么统计一下 -> summarize_within: layer=分区; overlay=学校
+洪涝范围里有哪些小区 | 户数最多的是哪个 -> query_features: layer=小区_连接
+隐藏学校 | 学校恢复显示 -> set_layer_visibility: visible=True
+青年路宽度改成20 | 不对，是22 -> calculate_field: expression=22; where=名称 = '青年路'
 从实验小学沿路走到第一中学多远 | 到第二中学呢 -> shortest_path: start=实验小学; end=第二中学
 洪涝范围里有哪些学校 | 那小区有哪些 -> spatial_join: layer=小区; overlay=洪涝范围 + query_features: where=
 """
@@ -60,6 +65,14 @@ DEM以60和120为界分级，新值给1、5、9 -> reclassify: breaks=60,120; va
 地块国有的红色，集体的绿色 -> set_unique_value_renderer: colors=国有:红色,集体:绿色
 地图移到东经114.26到114.3，北纬33.93到33.97 -> set_map_extent: extent=114.26,33.93,114.3,33.97
 小区编个号，字段XH -> number_features: field=XH
+道路加上长度，字段名总里程 -> calculate_geometry: field=总里程
+分区erase河流 -> erase: layer=分区; overlay=河流
+小区转成腾讯用的GCJ02 -> project: crs=腾讯; source=
+叫什么苑的小区有几个 -> feature_count: where=名称 LIKE '%苑'
+人口超过户数的2.8倍的小区有几个 -> feature_count: where=人口 > 户数 * 2.8
+次干路宽度减半 -> calculate_field: expression=!宽度! / 2
+给道路加个路面字段，宽度乘长度 -> calculate_field: field=路面; expression=!宽度! * !shape.length!
+小区按户数分级，用相等间隔 -> set_graduated_colors: method=equal_interval
 """
 ROWS = [row for table in (SEVERAL_TASKS, AFTER_A_COPY, FOLLOW_UPS, ONE_CALL) for row in table.strip().splitlines()]
 

@@ -7,6 +7,10 @@ from tests.agent.test_guided import frame, ran
 from tests.agent.test_loop import count
 
 UNCLEAR = """
+删除洪涝范围里的小区 -> 先说「选中
+把河流100米内的地块权属改成国有 -> 先说「选中
+把学校导到D盘 -> 存不到「D盘」
+删掉户数少的小区 -> 筛选条件
 删除选中的小区 -> 没有选中
 把选中的学校的类型改成小学 -> 没有选中
 查一下DK002 | 把这个地块删掉 -> 这个地块

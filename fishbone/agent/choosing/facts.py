@@ -1,11 +1,12 @@
 """What the data that a sentence names says about the tool, apart from the wording."""
 
 import re
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from fishbone.agent.choosing.wording import FIELD, FILE, GEOMETRIES, LAYER, NAME, VALUE, says_what_to_do
 from fishbone.agent.sentence import Mention, Sentence
-from fishbone.agent.sentence.deeds import is_unasked
+from fishbone.agent.sentence.deeds import is_unasked, qualifies_rows
 from fishbone.toolkit import LayerName, PathName, Tool
 from fishbone.toolkit.rasters import RasterName
 
@@ -59,6 +60,8 @@ def _placeholder(mention: Mention, word: str) -> str:
         return GEOMETRIES.get(mention.geometry, LAYER) + "里" * (mention.is_loose and word[0] in "其里")
     if mention.kind == "name":
         return FILE + suffix if re.fullmatch(r"\.[a-z]+", suffix) else NAME
+    if any(place.op not in ("", "=") for place in mention.places):
+        return f"{FIELD}大于100"
     if mention.kind == "number" and not mention.is_loose:
         return mention.name
     return word if mention.name.startswith("@") else _PLACEHOLDERS.get(mention.kind, word)
@@ -80,8 +83,28 @@ def misfit(tool: Tool, sentence: Sentence) -> float:
         + _OUT_OF_PLACE * (tool.name == "delete" and bool(_THEM.search(sentence.plain)))
         + _OUT_OF_PLACE * 2 * (tool.name == "near" and _has_distances(sentence))
         - _OUT_OF_PLACE * 2 * (tool.name == "summarize_within" and _asks_of_two_layers(sentence))
+        + _OUT_OF_PLACE * _is_contradicted(tool, sentence)
         + _field_misfit(tool, sentence)
     )
+
+
+def _is_contradicted(tool: Tool, sentence: Sentence) -> bool:
+    """Whether what is named, or the state that it is in, speaks against a tool that the wording suggests."""
+    mentions, text = sentence.mentions, sentence.plain
+    layers = [one.data for one in mentions if one.kind == "layer" and one.data]
+    fields = [one for one in mentions if one.kind == "field"]
+    match tool.name:
+        case "project_raster":
+            return bool(layers) and all(one.geometry != "raster" for one in (*layers, *sentence.it[:1]))
+        case "clear_definition_query":  # 恢复显示 is about a hidden layer, if it has no filter
+            return any(not layer.state for layer in layers) and not re.search("过滤|筛|定义|条件|全部|所有|query", text)
+        case "calculate_geometry":
+            return any(re.fullmatch("乘[以上]?|[×*]|除以", text[a.end : b.start]) for a, b in pairwise(fields))
+        case "delete_fields":
+            return qualifies_rows(sentence)
+        case "undo":  # 不对，是860 corrects the value
+            return sentence.last_tool == "calculate_field" and bool(re.search(r"[是为] ?\d+(?![\d步])", text))
+    return False
 
 
 def _asks_of_two_layers(sentence: Sentence) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator, Iterator
 
 from fishbone.agent.checklist import Task
+from fishbone.agent.guided import lookups
 from fishbone.agent.guided.task import NotHeld, TaskRun
 from fishbone.agent.work import Work
 from fishbone.errors import listing
@@ -26,6 +27,8 @@ def answer(work: Work) -> Generator[Event, None, str]:
 
 
 def _take(work: Work, task: Task) -> Iterator[Event]:
+    if not (yield from lookups.look_up(work, task)):
+        return
     run = TaskRun(work, task)
     if run.alters and (second_thought := _SECOND_THOUGHT.search(task.sequel)):
         task.end("failed", f"你后面又说「{second_thought[0]}」，为免做错，这一项没有执行。请把要改的单独说一遍。")

@@ -11,7 +11,7 @@ from fishbone.agent.sentence import Draft, Mention, Sentence, draft
 from fishbone.agent.sentence.columns import name_field
 from fishbone.agent.sentence.mentions import Data
 from fishbone.agent.sentence.numbers import AREA_UNITS, COUNTERS
-from fishbone.agent.sentence.questions import HOW_MANY, TOTAL
+from fishbone.agent.sentence.questions import HOW_MANY
 from fishbone.data.filegdb import clean_name
 from fishbone.toolkit import LayerName, Tool
 from fishbone.tools.catalogue import TOOLS
@@ -109,8 +109,7 @@ def _sizes(last: Entry, now: Sentence) -> Option | None:
     if not (rows and unit and (data := _data(now, last.subjects()[0]))):
         return None
     by = [rows.partition(" ")[0], *filter(None, [name_field(data)])]
-    args = {"layer": data.name, "unit": [unit[1]], "where": rows}
-    return TOOLS["summarize"], Draft(args if re.search(TOTAL, now.plain) else args | {"by": by})
+    return TOOLS["summarize"], Draft({"layer": data.name, "unit": [unit[1]], "where": rows, "by": by})
 
 
 def _nearest(last: Entry, sentence: Sentence, now: Sentence) -> Option | None:

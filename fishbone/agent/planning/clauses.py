@@ -110,7 +110,7 @@ def _can_stand_in(tool: Tool, own: Tool) -> bool:
     """An export takes the rows and fields that another tool's words name, and does nothing with them."""
     if own.name.startswith("create_"):
         return tool.effect != "create"
-    if own.name == "table_to_points":
+    if own.name == "table_to_points" or (own.name == "set_labels" and tool.name.endswith("renderer")):
         return False
     return tool.name != "export" or own.effect not in ("edit", "create")
 

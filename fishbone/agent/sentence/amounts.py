@@ -34,6 +34,7 @@ _WORDS = {
     "dpi": "dpi",
     "band": "波段",
 }
+_TRAILING = {"distance": "容差", "tolerance": "容差", "height": "高(?![程度])"}  # words that follow the number
 _UNITS = {
     "classes": "级档类段种个",
     "decimals": "位",
@@ -71,6 +72,10 @@ def fill_amounts(form: Form) -> None:
         for number, lead in leads.items():
             if number not in form.mentions:
                 form.spend(lead.span())  # 宽度 is then the parameter, not the field
+        if trailing := form.first(f"(Ⓝ)的?(?:{_TRAILING.get(param.name, '(?!)')})"):
+            _fill(form, param, form.free("number", trailing.span(1)), is_sure=True)
+            if not form.free("number", trailing.span(1)):
+                form.spend(trailing.span())
     for param in params:
         if "容差" not in param.kind.label and "离地" not in param.kind.label:
             _fill(form, param, [one for one in form.free("number") if one.unit or _series_unit(form, one)])

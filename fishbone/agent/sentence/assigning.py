@@ -64,9 +64,11 @@ def note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()
 def _is_replaced(form: Form, value: Mention, place: Place, verb: int) -> bool:
     """Whether the value is itself what changes. In DK001改成水田 and 实验小学改成900 it only says which row."""
     said = form.text[verb:].partition(",")[0].rstrip("。了吧")
-    if form.precedes("的", value) or form.first(f"(?:{SET})Ⓝ(?:[,。了]|$)", (verb, len(form.text))):
-        return False
     old = re.sub(r"\d", "0", form.text[slice(*value.span)])
+    if form.precedes("的", value):
+        return bool(form.follows("Ⓕ[是为]", value)) and not old.isascii() and old[:2] in said
+    if form.first(f"(?:{SET})Ⓝ(?:[,。了]|$)", (verb, len(form.text))):
+        return False
     is_alike = re.sub(r"\d", "0", said).endswith(old if old.isascii() else old[-1])  # ZD03 to ZD06, 青年路 to 青春路
     is_alike = is_alike or (not old.isascii() and old[:2] in said)
     return (

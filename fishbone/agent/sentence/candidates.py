@@ -53,7 +53,7 @@ def find_candidates(form: Form) -> list[Candidate]:
         found += [Candidate(data, 4) for data in form.sentence.workspace if data.has_selection and data not in named]
         paths |= {one.data.path for one in found}
     implied: dict[str, Candidate] = {}
-    is_repeat = form.sentence.last_tool == form.tool.name
+    is_repeat = form.sentence.last_tool == form.tool.name and form.tool.effect != "read"
     for mention in form.free("value") + form.free("field"):
         if not any(place.layer.path in paths for place in mention.places) and not mention.name.startswith("@"):
             for place in mention.places:
@@ -117,7 +117,10 @@ def _is_sole_holder(form: Form, one: Candidate, others: list[Candidate]) -> bool
 def coverage(form: Form, data: Data) -> float:
     """A field that no other layer has counts double."""
     held = [one for one in form.mentions if one.kind != "layer" and one.places_in(data)]
-    return sum(0.4 if one.is_loose else 1.2 if one.kind == "field" and len(one.places) == 1 else 0.5 for one in held)
+    ranked = sum(one.kind == "field" and bool(form.precedes("最", one)) for one in held)  # what 地价最贵 turns on
+    return ranked + sum(
+        0.4 if one.is_loose else 1.2 if one.kind == "field" and len(one.places) == 1 else 0.5 for one in held
+    )
 
 
 def may_fill(form: Form, param: Param, one: Candidate) -> bool:

@@ -7,16 +7,20 @@ from itertools import combinations
 from fishbone.agent.sentence.conditions import OTHERS
 from fishbone.agent.sentence.follow_ups import THOSE
 from fishbone.agent.sentence.form import Form
+from fishbone.agent.sentence.lookups import standards
 from fishbone.agent.sentence.questions import READERS
 
 _ASKING = "(?:了[吗么没]有?|(?:可以|行|好|对)[吗么不])[?。]?(?=,|$)"
 _BESIDE = re.compile("的?(?:旁边|附近|周[边围]|[以之往][前后]|[前后]面|开始|起(?=[的到]))")
+_PEOPLE = "老师|师傅|领导"  # elsewhere only a form of address
+_COUNTED_PEOPLE = f"(?:{_PEOPLE})(?=[一总]?共?有?(?:多少|几)|的?[人总]?数[量呢是有]?$)|(?<=[少个名位])(?:{_PEOPLE})"
 _LEAVING_OUT = "不计|不用?[算管统]|剔除|刨[去掉]|除外"
 
 
 def cautions(form: Form) -> Iterator[str]:
     yield from _mixed_tests(form)
     yield from _other_rows(form)
+    yield from _by_other_rows(form)
     if form.tests and form.param("where"):
         yield from _beside_a_value(form)
     if form.tool.alters and form.tool.name != "undo":
@@ -24,6 +28,9 @@ def cautions(form: Form) -> Iterator[str]:
         yield from _unsure_target(form)
     elif form.tool.name in READERS:
         yield from (form.words(match.span()) for match in form.find(_LEAVING_OUT))
+        yield from (match[0] for match in form.find(_COUNTED_PEOPLE))
+        if " IN " not in form.args.get("where", "") and "where" in form.earlier:  # it has only the latter
+            yield from re.findall("(?:[两二三]者|[俩仨])(?=一?[共合加总])", form.text)
         yield from re.findall("(?<=[小大多少序])编个?号", form.text)  # a verb here, though a field is called so
     if form.tool.name in ("delete_features", "calculate_field"):
         counted = [one for one in form.free("number") if any(one.end == start for (start, _), _ in form.tests)]
@@ -35,8 +42,6 @@ def cautions(form: Form) -> Iterator[str]:
         yield form.sentence.text
     if form.tool.name == "number_features":  # it starts in the north-west, and sorts by no field
         yield from re.findall("[从自由][南东下右][到向往至].|排序", form.rest)
-    if form.tool.name in ("copy", "export"):  # no drive can be reached
-        yield from re.findall("[到至进][a-z]盘", form.text)
     if form.tool.name == "query_features" and "sort" not in form.args:
         yield from re.findall("前.{1,2}名", form.text)
     if form.tool.name == "list_layers" and "图" not in form.text.replace("图层", ""):
@@ -44,7 +49,7 @@ def cautions(form: Form) -> Iterator[str]:
     if form.tool.name == "join_table" and _may_be_by_place(form):
         yield form.layers["table"].title
     if form.tool.name == "raster_statistics":
-        yield from re.findall("范围[内里]", form.rest)
+        yield from re.findall("范围[内里]|哪[所条家宗]", form.rest)
     if form.param("layers") and form.sentence.it:
         yield from re.findall("[两三几]个结果", form.text)
     if form.tool.effect == "delete":
@@ -53,6 +58,15 @@ def cautions(form: Form) -> Iterator[str]:
         yield from re.findall("重复", form.rest)
     elif (form.tool.name == "erase" and form.says("删.*外")) or (form.param("mode") and "选" not in form.text):
         yield from re.findall("删[除掉]?", form.text)
+
+
+def _by_other_rows(form: Form) -> Iterator[str]:
+    """比DK020大的 is not DK020. And what a lookup has found is a filter, and nothing else."""
+    yield from (lookup.words for lookup in standards(form.sentence))
+    tested = [span for span, _ in form.tests]
+    for mention in form.sentence.mentions:
+        if any(place.op for place in mention.places) and mention.span not in tested:
+            yield mention.name
 
 
 def _has_unsaid_layers(form: Form) -> bool:

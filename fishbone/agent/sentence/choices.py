@@ -89,6 +89,8 @@ def fill_choices(form: Form) -> None:
         chosen = _options(form, param)
         if "mean" in chosen and re.search(WHICH, form.text):  # in 哪个区平均高程最高 the means are compared
             chosen = ["mean"]
+        elif {*chosen} & {"max", "min"} and form.sentence.last_tool == form.tool.name and re.search(WHICH, form.text):
+            chosen = form.sentence.last_args.get(param.name, chosen)  # 哪个区最低, by the figures asked for before
         if chosen and (chosen != [param.default] or param.name in form.earlier):
             form.args[param.name] = chosen if param.kind.many else chosen[0]
 
@@ -98,7 +100,7 @@ def _options(form: Form, param: Param) -> list[str]:
     found = []
     for option, words in param.kind.options.items():
         patterns = [_SAID[option]] if option in _SAID else []
-        for word in {*mended(words).split(), option.lower()} - (set() if param.required else _SHY):
+        for word in {*map(mended, words.split()), option.lower()} - (set() if param.required else _SHY):
             if word.isascii():
                 patterns += [rf"(?<![a-z0-9_.]){re.escape(word)}(?![a-z0-9_])"] * (len(word) > 1 and word[0].isalpha())
             elif len(word) > 1 or word in "点线面表":
@@ -165,7 +167,8 @@ def fill_flags(form: Form) -> None:
 
 def fill_opposite(form: Form) -> None:
     """不在红线里的 and 500米以外的 are the rows that a spatial test leaves. Two denials are left unused."""
-    denials = list(form.find(_OPPOSITE))
+    is_far = "distance" in form.args and re.search("[离距]", form.text)
+    denials = list(form.find(_OPPOSITE + "|(?:超过|大于)(?=□)" * bool(is_far)))
     is_plain = form.args.get("match") not in ("closest", "largest_overlap") and "mode" not in form.args
     is_plain = is_plain and all("Ⓛ" in form.clause(one.start()) for one in denials)
     if (

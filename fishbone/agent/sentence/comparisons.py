@@ -9,7 +9,7 @@ from fishbone.agent.sentence.follow_ups import last_comparison
 from fishbone.agent.sentence.form import Form, Span
 from fishbone.agent.sentence.mentions import AREA, LENGTH, Data, Mention
 from fishbone.agent.sentence.numbers import unit_of, written
-from fishbone.agent.sentence.predicates import Test
+from fishbone.agent.sentence.predicates import Multiple, Test
 from fishbone.geo.units import Kind, unit_in_name
 from fishbone.toolkit import Distance
 from fishbone.toolkit.values import Area
@@ -34,6 +34,10 @@ _SUBJECT = "(?:(?P<field>Ⓕ)(?:字段)?的?值?[要得都还也]? ?)?"
 _RANGE = f"{_SUBJECT}(?:在|介于|为|是|从)?(?P<low>Ⓝ)(?:[到至~-]|[和与](?=Ⓝ(?:之间|的)))(?P<high>Ⓝ)(?:之间)?"
 _LEAD = "(?:在|有|[从由](?=Ⓝ[改变调□])|比(?=Ⓝ[大小多少]))?"
 _COMPARED = f"{_SUBJECT}{_LEAD}(?P<op>{COMPARISON})? ?了?(?P<number>Ⓝ)[长宽]?(?P<bound>{_BOUND})?"
+_TWO_FIELDS = (
+    f"(?P<field>Ⓕ)(?P<op>比|{COMPARISON})了?(?P<other>Ⓕ)(?:的?(?P<times>Ⓝ))?(?:还?(?P<way>[大小多少高低]))?"
+    f"(?P<bound>{_BOUND})?(?=的)"
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ def operator(before: str | None, after: str | None) -> str | None:
 
 
 def comparisons(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
+    yield from _between_fields(form, layer, span)
     for match in form.find(_RANGE, span):
         low, high = form.at(match.start("low")), form.at(match.start("high"))
         if (field := _compared_field(form, layer, match, high)) and low.number < high.number:
@@ -78,6 +83,23 @@ def comparisons(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
         elif (amount := _amount(layer, field, number)) is not None:
             form.compared = field
             yield Stated(match.span(), Test(_measured(layer, field, number), op, (amount,)))
+
+
+def _between_fields(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
+    for match in form.find(_TWO_FIELDS, span):
+        ours, theirs = (field_of(form.at(match.start(group)), layer) for group in ("field", "other"))
+        times = form.at(match.start("times")) if match["times"] else None
+        way = match["way"] or ""
+        op = operator(f"{way}于" if way else match["op"], match["bound"])
+        if not (ours and theirs and op) or ours == theirs or bool(way) != (match["op"] == "比"):
+            continue
+        is_stored = ours[0] != "@" and theirs[0] != "@"  # a field's unit may not be the shape's
+        if is_stored and holds_numbers(layer, ours) and holds_numbers(layer, theirs):
+            if not times:
+                yield Stated(match.span(), Test(ours, op, (Multiple(theirs),)))
+            elif times.unit in ("倍", "%") and not way:
+                factor = times.number / (100 if times.unit == "%" else 1)
+                yield Stated(match.span(), Test(ours, op, (Multiple(theirs, factor),)))
 
 
 def _compared_field(form: Form, layer: Data, match: re.Match[str], number: Mention) -> str | None:

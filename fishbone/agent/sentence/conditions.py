@@ -92,7 +92,7 @@ def _spared(form: Form, layer: Data) -> list[str]:
 def conditions(form: Form, layer: Data, span: Span | None = None) -> list[list[Test]]:
     """Groups that must all hold, each of tests of which one must. The words are spent."""
     found = []
-    for reader in (_runs, _wildcards, _texts, comparisons, _values, _blanks):
+    for reader in (_looked_up, _runs, _wildcards, _texts, comparisons, _values, _blanks):
         for one in reader(form, layer, span):
             form.spend(one.span)
             form.tests.append((one.span, one.test))
@@ -110,6 +110,16 @@ def conditions(form: Form, layer: Data, span: Span | None = None) -> list[list[T
             groups.append([test])
         end = one.span[1]
     return groups
+
+
+def _looked_up(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
+    for mention in form.free("value", span):
+        for place in mention.places_in(layer):
+            if place.op:
+                column = layer.column(place.field)
+                is_number = not column or column.is_number or column.type == "OID"
+                values = tuple(map(float, place.values)) if is_number else place.values
+                yield Stated(mention.span, Test(place.field, place.op, values))
 
 
 def _values(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
@@ -181,7 +191,7 @@ def _texts(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
                 test = Test(field, "<>" if match["no"] else "=", (form.words(match.span("text")),))
                 yield Stated((mention.start, match.end()), test)
     for match in form.find(
-        f"(?:带有?|含有?|包含|叫){QUOTES}(?P<text>Ⓜ|Ⓥ|[^,的]{{1,6}}?(?=.?字|的[有多]|的$)){QUOTES}[两二三]?个?字?(?=的)",
+        f"(?:带有?|含有?|包含|叫){QUOTES}(?P<text>Ⓜ|Ⓥ|[^,的□]{{1,6}}?(?=.?字|的[有多Ⓛ]|的$)){QUOTES}[两二三]?个?字?(?=的)",
         span,
     ):
         if field := name_field(layer):
@@ -203,7 +213,9 @@ def _runs(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
 
 def _wildcards(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
     """XX新村 and 某某路."""
-    for match in re.compile(f"(?:xx+|某某|××|\\*)([{HAN}]{{1,4}}?)(?=这|那|的|$)").finditer(form.rest, *(span or ())):
+    for match in re.compile(
+        f"(?:xx+|某某|××|\\*|(?<=叫)(?:什么|啥)(?![名字的]))([{HAN}]{{1,4}}?)(?=这|那|的|$)"
+    ).finditer(form.rest, *(span or ())):
         if field := name_field(layer):
             yield Stated(match.span(), Test(field, "like", (f"%{form.words(match.span(1))}",)))
 

@@ -23,7 +23,7 @@ _DOERS = {
     "追加": "append|merge|select",
     "(?:分别|分开)[存导]|一个.{1,3}一个(?:图层|文件)": "split|export",
     "像元|分辨率": "raster|vectorize|interpolate|density|describe|zonal|reclass|slope|aspect|shade|shed|contour|_map",
-    "平均": "summar|statistics|dissolve|join|chart|near|graduated|calculate|interpolate",
+    "平均": "summar|statistics|dissolve|join|chart|near|graduated|interpolate",
     "填[充色]|空心|描边|边框|[红黄蓝黑白]边": "set_|export_map",
     "排[前后]面|从[大小高低多少长短]到[大小高低多少长短]|[升降]序": ("query|export$|chart|summarize$|convert|grad"),
     "融合": "dissolve|buffer|generalize|merge",
@@ -53,7 +53,7 @@ _ASKED_WITH = {
     "delete": "[删除去掉清扔丢剔销废撤干移]|不要.*了|不要$|没用|只保?留|仅保?留|delete|drop",
     "calculate_geometry": "面积|[长亩米]|坐标|[经纬]度|公[顷里]|平方|几何|大小|多大|里程|[xy]|mj|area|length|calc",
     "calculate_": "[算加减乘除写填存列求量提改换设赋调变清置标记归翻增降涨=]|字段|[更刷]新|等于"
-    "|应该?[是为]|(?:现在|以后)叫|calc",
+    "|取整|舍入|小数|不对,?是|应该?[是为]|(?:现在|以后)叫|calc",
     "select_by_attribute": "[选亮挑找筛圈标加去勾]|select",
     "alter_field": "字段|列|表头|别名|改名|更名|命名|改叫|alter",
     "set_definition_query": "[只仅光筛]|过滤|显示|定义|隐藏|不看",
@@ -107,12 +107,25 @@ def is_unasked(tool: Tool, sentence: Sentence) -> bool:
     return not all(is_said(words) for start, words in _ASKED_WITH.items() if tool.name.startswith(start))
 
 
+def qualifies_rows(sentence: Sentence) -> bool:
+    """In 删掉最宽的路 and 删除人口少的 the field only says which rows."""
+    text = sentence.plain
+    return any(
+        text[: one.start].endswith(("最", "太", "很"))
+        or re.match("[最太很较偏比]*[大小多少高低长短宽窄]的", text[one.end :])
+        for one in sentence.mentions
+        if one.kind == "field"
+    )
+
+
 def undone(form: Form) -> Iterator[str]:
     if form.tool.effect == "read" or form.tool.name in READERS:
         changing = f"(?:都|全部?|统一)(?:{_CHANGING})" if form.earlier else _CHANGING
-        yield from (form.words(match.span()) for match in form.find(changing))
+        yield from (form.words(match.span()) for match in form.find(f"{changing}|改过来|[改更纠]正(?![数值])"))
     if form.tool.effect == "delete" or form.tool.name in ("calculate_field", "undo", "rename", "append"):
         yield from _hesitations(form)
+    if form.tool.name == "delete_fields" and qualifies_rows(form.sentence):
+        yield form.sentence.text
     for verb, doers in _DOERS.items():
         if form.tool.name in _ANY_TOOL or re.search(doers, form.tool.name):
             continue

@@ -24,6 +24,7 @@ from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.geodesy import fill_geodesy, fill_system_of_a_layer
 from fishbone.agent.sentence.leftovers import strange, unused
 from fishbone.agent.sentence.mentions import AREA, LENGTH, Sentence
+from fishbone.agent.sentence.new_names import FORMATS
 from fishbone.agent.sentence.questions import READERS
 from fishbone.agent.sentence.raster_formulas import fill_raster_expression
 from fishbone.agent.sentence.roles import fill_layers
@@ -150,11 +151,12 @@ def _fill_batch(form: Form, left: list[str]) -> list[str]:
     _, tool, inner = max(drafts, key=lambda one: (-len(one[2].unused), one[0]))
     form.args["tool"] = tool.name
     args = {name: value for name, value in inner.args.items() if name not in (tool.params[0].name, "output")}
-    if extension := re.search(r"\.(?!gdb)\w+$", inner.args.get("output", "")):
+    said_formats = [f".{name}" for name, words in FORMATS.items() if tool.name == "export" and form.first(words)]
+    if extension := re.search(r"\.(?!gdb)\w+$", inner.args.get("output") or "".join(said_formats[:1])):
         form.args["output"] = f"{form.args.get('output', tool.title).rstrip('/')}/{{name}}{extension[0]}"
     form.args |= {"args": args} if args else {}
     form.lacks += ["args"] * bool({*inner.missing} - {tool.params[0].name, "output"})
-    return inner.unused
+    return [word for word in inner.unused if word not in form.args["layers"]]
 
 
 def _is_valid(param: Param, value: object) -> bool:

@@ -135,6 +135,7 @@ def _fill_sort(form: Form) -> None:
         measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(match[0].lstrip("最从由")[0])
         field = near[0][1] if near else field_of(Mention(0, 0, "field", measure or ""), layer)
         field = field or (only_field(layer, ".*(?:价格?|金额)") if re.search("贵|便宜", match[0]) else None)
+        field = field or (None if form.free("field") else _just_written(form, layer))
         if not near and form.earlier.get("sort") and not (field and form.mentions):
             last = form.earlier["sort"]
             field = re.split("[: ]", last if isinstance(last, str) else last[0])[0]

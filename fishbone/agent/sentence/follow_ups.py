@@ -13,7 +13,7 @@ from fishbone.toolkit import FieldName, LayerName, Param, PathName, Statistics, 
 
 _AGAIN = re.compile(
     "[呢嘞咧捏那][?。]?$|再[来试]|再[做算跑查画]一[次遍]|重新?[做算来试画导出]|同样|照样|也(?:一样|这[样么]|来|照)|^不对|^太.了|^还有|^其中"
-    "|^那么?(?!个|些)|^只[看算统]|^还是|^[换改]用"
+    "|^那么?(?!个|些)|^再?只[看算统]|^还是|^[换改]用"
 )
 _ALSO = re.compile("也[^,]{1,8}$")
 _EVERYTHING = re.compile("所有|全部|总的|整个|全[区镇县市]")
@@ -69,7 +69,7 @@ def carry_over(form: Form) -> None:
         if is_replaced or (param.name == "where" and form.args.get("mode") == "switch"):
             continue
         if isinstance(param.kind, Where):
-            if form.tool.effect == "delete" and "ID IN " in old:
+            if form.tool.effect == "delete" and re.search("ID (?:IN|=) ", old):
                 form.lacks.append("where")  # a shapefile has given those numbers to other rows
             elif where := _where(form, old) if is_same or _has_its_fields(form, old) else "":
                 form.args["where"] = where

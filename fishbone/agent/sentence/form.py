@@ -27,7 +27,7 @@ def words_of(tool: Tool) -> frozenset[str]:
     options = [words for one in tool.params if isinstance(one.kind, Choice) for words in one.kind.options.values()]
     labels = [param.kind.label for param in tool.params]
     return frozenset(
-        mended(" ".join([tool.name, tool.title, *tool.aliases, *tool.keywords, *labels, *options])).split()
+        map(mended, " ".join([tool.name, tool.title, *tool.aliases, *tool.keywords, *labels, *options]).split())
     )
 
 

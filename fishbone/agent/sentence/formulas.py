@@ -20,6 +20,7 @@ SIGNS = {
     "减[去少掉]?|降低|下[调降]|-": "-",
 }
 SIGN = "|".join(sorted("|".join(SIGNS).split("|"), key=len, reverse=True))
+_ROUNDING = "(?:四舍五入)?保?留(Ⓝ)(?:小数|(?=,|$))|(?:四舍五入)?(?<![上下])取整"
 _SUM = rf"\(?(?:Ⓕ|Ⓝ)\)?(?:字段|{AREA_UNITS})?(?: ?再?(?:{SIGN}) ?\(?(?:Ⓕ|Ⓝ)\)?)*"
 
 
@@ -48,6 +49,14 @@ def _fill_field_expression(form: Form, layer: Data) -> None:
             start = clause.end()
         elif branches and form.first(SET, clause.span()):  # another field's, which takes another call
             form.doubts.append(form.spend(clause.span()))
+    if not branches and (answer := form.first("(?<=[Ⓕ‥]),(?:Ⓝ|Ⓥ)$")) and form.says("改"):  # to 改成多少
+        value = _value(form, layer, (answer.start() + 1, answer.end()), (0, answer.start()))
+        branches += [(conditions(form, layer), value)] if value else []
+    if not branches and (rounded := form.first(f"Ⓕ(?:字段)?(?=(?:统一|全部|都)*(?:{_ROUNDING}))")):
+        field = field_of(form.at(rounded.start()), layer) or ""
+        if (column := layer.column(field)) and column.is_number and form.args.setdefault("field", field) == field:
+            form.spend(rounded.span())
+            branches.append(([], reference(field)))
     if not branches and "field" in form.earlier and (corrected := form.first("(?<=[是为])(?:Ⓝ|Ⓥ)$")):
         value = _value(form, layer, corrected.span(), (0, corrected.start()))
         branches += [([], value)] if value else []
@@ -64,7 +73,7 @@ def _fill_field_expression(form: Form, layer: Data) -> None:
             expression = f"{value} if {combined(tests, Test.python)} else {expression}"
     else:
         return
-    if places := form.first("保?留(Ⓝ)(?:小数|(?=,|$))|(?:四舍五入)?(?<![上下])取整"):
+    if places := form.first(_ROUNDING):
         expression = f"round_half_up({expression}, {written(form.at(places.start(1)).number) if places[1] else 0})"
         form.spend(places.span())
     form.args["expression"] = expression
@@ -88,10 +97,10 @@ def _fill_ratio(form: Form, layer: Data) -> bool:
 
 def _assignment(form: Form, layer: Data, span: Span, *, is_further: bool) -> str | None:
     """The value that a clause gives. Its target is noted, and what is left of the clause is the condition."""
-    if emptied := form.first("清空|置空|[设改][成为]空值?|清零|翻[一]?[倍番]", span):
+    if emptied := form.first("清空|置空|[设改][成为]空值?|清零|翻[一]?[倍番]|(?:减少?|降低|缩小)一半|减半", span):
         form.spend(emptied.span())
         note_target(form, layer, span)
-        return {"零": "0", "倍": "{} * 2", "番": "{} * 2"}.get(emptied[0][-1], "None").format(
+        return {"零": "0", "倍": "{} * 2", "番": "{} * 2", "半": "{} / 2"}.get(emptied[0][-1], "None").format(
             reference(form.args.get("field", ""))
         )
     verbs = list(form.find(SET, span))
@@ -107,7 +116,8 @@ def _assignment(form: Form, layer: Data, span: Span, *, is_further: bool) -> str
             return None
         form.spend((verb.end() - 1, verb.end())) if not re.match(OTHERWISE.replace("|Ⓛ", ""), verb[0]) else None
         return value
-    if (added := just_added(form, layer)) and (formula := form.first(f"(?=Ⓕ(?:{SIGN})){_SUM}", span)):
+    added = just_added(form, layer) or form.args.get("field")
+    if added and (formula := form.first(f"(?=Ⓕ(?:{SIGN})){_SUM}", span)):
         form.args.setdefault("field", added)
         return _arithmetic(form, layer, formula.span())
     change = form.first(

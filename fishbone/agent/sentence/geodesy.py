@@ -22,6 +22,7 @@ _PARTS = (
     "(?:不[带加要含]|没有?|无|去掉|[带加有含]上?)带号",
 )
 _CODE = r"(?:epsg|wkid)[: ]*\d{4,6}|(?<![\d.a-z_])(?:4[2-6]\d\d|2[34]\d\d|214\d\d|3857|32[67]\d\d)(?![\d.米亩人个])"
+_WEB_MAPS = "高德|百度|火星|腾讯|gcj-?02|bd-?09"
 _TURNING = "(?:转换?|投影?|换|改|变换?|纠偏?|统一)[成为到至回]|转(?![换成为到])"
 _ANGLE = r"\d{1,3}(?:\.\d+)?(?:[度°](?:\d\d?(?:\.\d+)?[分′'](?:\d\d?(?:\.\d+)?[秒″\"])?)?)?"
 PAIR = r"(?<![\d.])(\d{1,3}\.\d+|\d{2,3})[度°]?[en]? ?[,、 ] ?(\d{1,3}\.\d+|\d{2,3})(?![\d.])"
@@ -103,12 +104,21 @@ def _system(form: Form, kind: Kind, span: Span, *, may_be_vague: bool) -> str:
     if form.tool.name == "export" and search("经纬度") and form.subject:
         return split_datum(form.subject.crs)[0]
     if isinstance(kind, Destination) and may_be_vague:
-        if web := search("高德|百度|火星|腾讯|gcj-?02|bd-?09"):
+        if web := search(_WEB_MAPS):
+            for again in re.compile(_WEB_MAPS).finditer(
+                form.rest, web.end(), span[1]
+            ):  # 高德用的火星坐标 is one system
+                form.doubts += [again[0]] * (_is_baidu(again[0]) != _is_baidu(web[0]))
+                form.spend(again.span())
             return form.spend(web.span())
         if (degrees := search("经纬度|地理坐标")) and form.subject:
             form.spend(degrees.span())
             return split_datum(form.subject.crs)[0]
     return ""
+
+
+def _is_baidu(word: str) -> bool:
+    return word.startswith(("百度", "bd"))
 
 
 def _fill_position(form: Form) -> None:

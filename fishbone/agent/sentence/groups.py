@@ -54,8 +54,8 @@ def fill_groups(form: Form, param: Param) -> None:
 
 def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
     sorts_itself = bool(form.param("field")) and param.name == "by"  # it knows the land classes without being told
-    tool, earlier = form.sentence.last_tool, form.sentence.last_args
-    if tool == "summarize_within" and "by" in earlier and form.param("kind") and not form.mentions:
+    earlier = form.sentence.last_args
+    if form.param("kind") and _draws_the_last_table(form, layer):
         return [*earlier["by"]]
     kinds = {
         "[各每按分]个?(?:行政)?村": "zldwmc|.*村名?称?",
@@ -99,8 +99,19 @@ def _implied_groups(form: Form, param: Param, layer: Data) -> list[str]:
     name = name_field(layer)
     if form.tool.name == "summarize" and not form.says("平均") and form.says("每一?[块段宗]|各多[大长]|各[块段宗]"):
         return [one.name for one in layer.columns if one.type == "OID" or one.name == name]
+    if form.tool.name == "set_unique_value_renderer" and each and name:  # 每个区一个颜色
+        return [name]
     is_each = each or (param.required and (said_fields(form, layer, is_number=True) or totals_of(form, layer)))
     return [name] if is_each and name and (param.required or form.param("pivot")) else []
+
+
+def _draws_the_last_table(form: Form, layer: Data) -> bool:
+    """After totals by class, 把学生数画成饼图 is by those classes, and not by each row."""
+    tool, by = form.sentence.last_tool, form.sentence.last_args.get("by")
+    if tool not in ("summarize_within", "summarize", "chart") or not by or not all(map(layer.column, by)):
+        return False
+    is_new = any(one.kind != "number" and one.kind != "field" for one in form.mentions) or form.says("[各每]|直方")
+    return not is_new and not said_fields(form, layer, is_number=False)
 
 
 def totals_of(form: Form, layer: Data) -> str | None:

@@ -144,7 +144,8 @@ def _matters(form: Form, mention: Mention) -> bool:
                 for kind in ("field", "value")
             }
         return not (
-            mention.is_loose and (mention.number in counts or form.precedes("图层|字段|都|[的]?Ⓛ?[,合叠]", mention))
+            mention.is_loose
+            and (mention.number in counts or form.precedes("图层|字段|都|[的]?Ⓛ?(?:[,叠]|合(?!计))", mention))
         )
     if mention.kind == "field":
         given = str(list(form.args.values()))

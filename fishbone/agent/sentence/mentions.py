@@ -72,6 +72,7 @@ class Place:
     field: str
     values: tuple[str, ...] = ()
     distinct: int = 0  # how many values the field has
+    op: str = ""  # how rows are tested against the values, where a lookup has found these
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _ADDING = (
 _NAMES = r"(?P<names>[^\s,。;!?:□]{1,40}?)"
 _LISTED = rf"(?<=[,:、; ])(?:一个)?([^\s,。;:、(]{{1,20}}?)[(:是为用 ]*(?:{FIELD_TYPES})"  # 车道数整型，养护单位文本
 _NEW_FIELD = (
-    rf"{_FIELD}(?:,?名[字称]?)?,?就?(?:{CALLING}|名[为是]|分别[是叫为]|:)"
+    rf"{_FIELD}(?:,?名[字称]?)?,?就?(?:{CALLING}|名[为是]|分别[是叫为]|:|(?<=字段)名(?![称字改换写]))"
     rf"{QUOTES}{_NAMES}{QUOTES}(?=[,。;( ]|$|(?:{FIELD_TYPES})类?型|的)",
     rf"{_ADDING}(?:{_TYPED})?(?:{CALLING})?{QUOTES}(?!{_FIELD}|{_TYPED}){_NAMES}{QUOTES}的?(?:这个"
     rf"|[两三四几]个|[两三四](?=列))?(?:(?!日期[字列]){_TYPED})?{_FIELD}",
@@ -116,7 +116,7 @@ def fill_written_field(form: Form) -> None:
     stored = [(one, places[0].field) for one in form.free("field") if (places := one.places_in(layer))]
     for mention, field in stored:
         if form.follows("[存放写填算][到在进入回]|(?:更新|重新?计?算)一?下?|Ⓛ的", mention) or form.precedes(
-            "字段|重新|更新|从|按[^,]*重新", mention
+            "字段|重[新算]|更新|从|按[^,]*重[新算]", mention
         ):
             form.args.setdefault("field", field)
     for mention, field in stored:

@@ -79,5 +79,5 @@ def new_names(text: str, original: str) -> Iterator[Mention]:
     while called := _CALLED.search(text, position):
         name = trimmed(called["name"])
         position = called.start("name")
-        if not _NO_NAME.fullmatch(name) and not re.search("叫|命名|的(?:[有多]|$)", name):
+        if not _NO_NAME.fullmatch(name) and not re.search("叫|命名|的(?:[有多]|$|.*(?:多少|几|哪))", name):
             yield mention(position, position + len(name))

@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from fishbone.agent.sentence.mentions import AREA, LENGTH
 from fishbone.agent.sentence.numbers import written
 
-Value = str | float
+
+@dataclass(frozen=True)
+class Multiple:
+    """Another field of the same row, times a factor."""
+
+    field: str
+    factor: float = 1
+
+    def written(self, name: Callable[[str], str]) -> str:
+        return name(self.field) + f" * {written(self.factor)}" * (self.factor != 1)
+
+
+Value = str | float | Multiple
 
 
 @dataclass(frozen=True)
@@ -20,14 +32,11 @@ class Test:
         """Whether no row could pass both, as with 小于100 and 大于900: they are then alternatives."""
         low, high = sorted((self, other), key=lambda test: test.op)
         is_pair = self.field == other.field and low.op in ("<", "<=") and high.op in (">", ">=")
-        return is_pair and float(low.values[0]) < float(high.values[0])
+        limits = [value for value in (*low.values, *high.values) if isinstance(value, float | int)]
+        return is_pair and len(limits) == 2 and limits[0] < limits[1]
 
     def sql(self) -> str:
-        is_plain = re.fullmatch(r"@?[^\W\d]\w*", self.field)
-        field = self.field if is_plain else '"{}"'.format(self.field.replace('"', '""'))
-        values = [
-            "'{}'".format(one.replace("'", "''")) if isinstance(one, str) else written(one) for one in self.values
-        ]
+        field, values = _sql_name(self.field), [_sql_value(one) for one in self.values]
         if self.op == "blank":
             return f"({field} IS NULL OR {field} = '')" if values else f"{field} IS NULL"
         if self.op == "filled":
@@ -54,11 +63,23 @@ class Test:
         return f"{field} { {'=': '==', '<>': '!='}.get(self.op, self.op) } {values[0]}"
 
 
+def _sql_name(field: str) -> str:
+    return field if re.fullmatch(r"@?[^\W\d]\w*", field) else '"{}"'.format(field.replace('"', '""'))
+
+
+def _sql_value(value: Value) -> str:
+    if isinstance(value, Multiple):
+        return value.written(_sql_name)
+    return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else written(value)
+
+
 def reference(field: str) -> str:
     return {AREA: "!shape.area!", LENGTH: "!shape.length!"}.get(field, f"!{field}!")
 
 
 def literal(value: Value) -> str:
+    if isinstance(value, Multiple):
+        return value.written(reference)
     return repr(value) if isinstance(value, str) else written(value)
 
 

@@ -38,9 +38,11 @@ def _beyond(form: Form) -> Iterator[str]:
     is_measured = "@" in str([args.get("field"), args.get("sort")]) or _shows_amount(form)
     if name not in ("summarize", "summarize_within") and not is_measured:
         yield MEASURE
-    has_extreme = name == "field_statistics" or re.search(":(max|min)", str(args.get("statistics")))
+    has_extreme = (name == "field_statistics" and (is_measured or _is_date(form))) or re.search(
+        ":(max|min)", str(args.get("statistics"))
+    )
     if name != "summarize_within" and not has_extreme and not args.keys() & {"sort", "by"}:
-        yield "最[多少大小高低长短宽窄]"
+        yield "最(?:[多少大小高低长短宽窄贵]|便宜)"
     if order := str(args.get("sort", [""])[0]).partition(":")[2]:  # one list has one end
         yield "最[少小低短窄]" if order == "desc" else "最[多大高长宽]"
     if (
@@ -63,7 +65,7 @@ def _beyond(form: Form) -> Iterator[str]:
     if name == "query_features" and "sort" not in args:
         yield "排[前后]面|从[大小高低多少长短]到[大小高低多少长短]"
     if name == "query_features" and "sort" in args:
-        yield "平均"
+        yield f"(?:{TOTAL})(?!Ⓕ*(?:最|排|前|从))"
     if name == "summarize" and not re.search("[各每]", form.text):
         yield "从[大小高低多少]到[大小高低多少]|[升降]序"
     if name.startswith("summarize") and ":mean" not in str(args.get("statistics")):
@@ -95,6 +97,11 @@ def is_about_individuals(form: Form) -> bool:
     """Whether a value names one row, as 实验小学 does and 小学 does not."""
     places = [place for one in form.sentence.mentions if one.kind == "value" for place in one.places_in(form.subject)]
     return any(place.distinct * 2 > place.layer.count for place in places)
+
+
+def _is_date(form: Form) -> bool:
+    column = form.subject.column(form.args.get("field", "")) if form.subject else None
+    return bool(column and column.type == "DATE")
 
 
 def _shows_amount(form: Form) -> bool:

@@ -31,6 +31,7 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
         *spellings.layers(plain, workspace),
         *spellings.fields(plain, workspace),
         *spellings.values(plain, workspace, overview),
+        *spellings.looked_up(text[:MAX_LENGTH], overview),
         *((EXACT, number) for number in numbers(plain)),
         *references.results(plain, workspace, earlier),
         *references.drawn(plain, workspace),

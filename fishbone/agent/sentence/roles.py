@@ -25,7 +25,7 @@ _INSIDE = (
 _OBJECT = "[把将给对]|哪[些几个]+|多少[个所条块]?|几[个所条块]|[选找挑][中出]"
 _EACH = "每一?[个所条块]?|各个?"
 _RECEIVER = "[挂接加连联写填赋带并导放贴配补拷制][到进入至给]"
-_REMOVED = "[扣去减擦挖抠剔排裁切][掉除去]"
+_REMOVED = "[扣去减擦挖抠剔排裁切][掉除去]|erase ?"
 _REGION_NAME = re.compile("范围|[红蓝绿紫]线|边界|[^小]区$|缓冲|界$|xzq")
 
 
@@ -149,6 +149,7 @@ def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -
     is_first, is_erasing = param is params[0], "擦除" in params[0].kind.label
     regions = [one for one in params if re.search("范围|区域|分区", one.kind.label)]
     is_bound = param is regions[0] if regions else not is_first
+    is_replaced = is_bound == is_region(mention.name) if params[0] in regions else is_first  # by 小区也来一份
     inside = form.precedes(_INSIDE, mention)
     yield 4, is_bound and form.follows(INSTRUMENT, mention)
     yield 6, is_bound and mention.is_loose and form.text[mention.start] in "其里"
@@ -162,7 +163,10 @@ def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -
     yield 4, param is (form.param("target") or params[0]) and form.follows(_RECEIVER, mention)
     yield (
         6,
-        is_first and form.earlier and form.precedes("(?:图层)?也", mention) and not form.follows(INSTRUMENT, mention),
+        is_replaced
+        and form.earlier
+        and form.precedes("(?:图层)?也", mention)
+        and not form.follows(INSTRUMENT, mention),
     )
     yield 8, is_first and form.precedes("(?:周[边围]|附近)?Ⓝ(?:范围)?[以之]?内没?有(?:Ⓛ|Ⓥ)的", mention)
     yield 4, param.name == "target" and form.follows("[往向给]", mention)
@@ -184,6 +188,7 @@ def _localise(form: Form) -> None:
         places = [place for layer in chosen for place in mention.places_in(layer)]
         word = form.text[slice(*mention.span)]
         is_asked = mention.name.startswith("@") or form.follows("多少|[各每按]", mention)
+        is_asked = is_asked or form.precedes("最", mention)
         if mention.data and all(mention.data.path != layer.path for layer in chosen):
             if places:
                 mention = replace(mention, kind="value" if places[0].values else "field", data=None)

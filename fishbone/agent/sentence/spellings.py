@@ -121,6 +121,12 @@ def values(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) ->
         yield from _land_classes(text, data) if data.path not in foreign else ()
 
 
+def looked_up(text: str, overview: Mapping[str, Any]) -> Iterator[Found]:
+    """人口最少的小区 is as good as a name, once a call has found which that is."""
+    for words, place in overview.get("looked_up", {}).items():
+        yield from _matches(text, re.escape(words), EXACT, Mention(0, 0, "value", words, places=(place,)))
+
+
 def _land_classes(text: str, data: Data) -> Iterator[Found]:
     """耕地 and 建设用地 are in no cell of a 三调 layer, but stand for the classes under them."""
     for code, words in (("dlmc", NAMES.values()), ("dlbm", NAMES)):

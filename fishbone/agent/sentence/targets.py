@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from fishbone.agent.sentence.candidates import SELECTED
 from fishbone.agent.sentence.conditions import OTHERS
@@ -12,6 +13,8 @@ from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.tools.catalogue import TOOLS
 
 _ROW_TOOLS = ("delete_features", "calculate_field")
+_SPATIAL = ("clip", "erase", "spatial_join", "select_by_location", "intersect")
+_AROUND = r"(?:范围|\d+米)?(?:[以之]?[里内外]|周[边围]|附近)"
 _ALL = "全[部都体改设填]|所有|统一|一律|整[个列表层]|都|每"
 _COUNTER = "[个条块所宗家行]"
 _SOME_ROWS = (
@@ -21,6 +24,11 @@ _SOME_ROWS = (
 _POINTED_AT = f"[这那该](?:[些几]|{_COUNTER}|Ⓝ)*Ⓛ(?!图?层|表|文件|数据|要素类)"
 _OF_A_ROW = "的(?:名字|名称|姓名|编号|备注|[数字]?值)给?(?:删|去掉)"
 _WORKING_STEP = re.compile(r"_(?:连接|筛选|汇总|近邻)_?\d*$")
+_ELSEWHERE = "(?<=[到至进在])(?:[a-z优]盘|桌面|移动硬盘)"
+_SELECT_FIRST = (
+    "按位置改动或删除记录，要分两步，好让你先在地图上核对压边的那些："
+    "先说「选中…里的…」，再说「删除选中的」或「把选中的…改成…」。"
+)
 _WHICH_ROWS = "「{}」是哪些记录，我拿不准。请写出它们的名称、编号或条件。"
 
 
@@ -39,6 +47,10 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
     is_replaced = tool.effect == "create" and form.args.get("output") in (layer.name, layer.path)
     if is_replaced and not re.search("覆盖|替换", form.text):
         yield f"结果和「{layer.title}」同名，会把它替换掉。请另起一个名称；确实要替换，请加上「覆盖」再说一遍。"
+    if form.param("output") and (place := re.search(_ELSEWHERE, form.text)):
+        yield f"只能存到工作空间里，存不到「{form.words(place.span())}」。请先存在这里，再自己把文件拷过去。"
+    if _is_by_place(form):
+        yield _SELECT_FIRST
     if not tool.alters:
         return
     if tool.name in _ROW_TOOLS and layer.has_selection and form.first("(?:所有|全部)的?Ⓛ") and not form.says(SELECTED):
@@ -67,6 +79,20 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
         yield f"只改刚才查到的那些，还是整个「{layer.title}」里的？请加上「其中」或图层的名称，把整句话再说一遍。"
     if tool.name == "calculate_field" and _takes_all_unasked(form, layer):
         yield f"这会改动「{layer.title}」的每一条记录。请加上条件或「全部」，把整句话再说一遍。"
+
+
+def _is_by_place(form: Form) -> bool:
+    """删除红线内的地块 does not say whether a parcel on the line is one of them."""
+    if form.tool.name not in _ROW_TOOLS:
+        is_of_rows = form.says("删") and not re.search("部分|字段|[擦扣挖抠切裁]|另存|生成|新图层", form.text)
+        return form.tool.name in _SPATIAL and bool(is_of_rows) and len(form.layers) > 1
+    for one, following in pairwise(form.sentence.mentions):
+        homes = [one.data] if one.data else [place.layer for place in one.places if place.values]
+        is_elsewhere = homes and form.subject not in homes and all(home.shape == "polygon" for home in homes)
+        is_around = re.match(_AROUND, form.text[one.end :]) or (one.kind == "value" and following.data == form.subject)
+        if is_elsewhere and is_around and not form.sentence.is_pronoun(one):
+            return True
+    return False
 
 
 def _which_step(form: Form) -> str:
