@@ -149,7 +149,8 @@ def _read(path: Path) -> Record:
 
 
 def _turn(turn: Mapping[str, Any]) -> Turn:
-    return Turn(str(turn["sentence"]), list(map(_step, turn["steps"])), list(map(str, turn["pending"])))
+    steps, pending = list(map(_step, turn["steps"])), list(map(str, turn["pending"]))
+    return Turn(str(turn["sentence"]), steps, pending, bool(turn.get("is_doubtful")))
 
 
 def _step(step: Mapping[str, Any]) -> Step:

@@ -57,6 +57,7 @@ class Turn:
     sentence: str
     steps: list[Step] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)  # tasks that wait for the answer to a question
+    is_doubtful: bool = False  # it failed, asked or was flagged, so its rows may not be those that were meant
 
     @property
     def calls(self) -> list[Call]:

@@ -33,7 +33,7 @@ def events(work: Work) -> Iterator[Event]:
         problem = explain(error)
         work.turn.steps.append(Step("（这一轮中断了，没做的事不再做。）"))
         last = {"type": "error", "code": problem.code, "message": problem.message}
-        if problem.code == "service" and not work.ledger.entries:
+        if problem.code == "service" and all(entry.is_lookup for entry in work.ledger.entries):
             last["suggestions"] = _suggestions(work)
     if work.checklist.close(is_cut_short):
         yield from work.checklist.events()
@@ -72,6 +72,7 @@ def _guided(work: Work) -> Generator[Event, None, Event]:
     report = yield from guided.answer(work)
     tasks = work.checklist.tasks
     work.turn.pending = [task.text for task in tasks if task.can_resume]
+    work.turn.is_doubtful = any(task.state != "done" for task in tasks)
     work.turn.steps.append(Step(report))
     shown = ["", *(entry.result["message"] for entry in work.ledger.entries)]
     if len(tasks) == 1 and tasks[0].message not in shown:  # several tasks have the checklist

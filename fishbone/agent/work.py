@@ -118,13 +118,15 @@ class Work:
         return all(sum(chance for one, chance in ranked if one.effect in effects) < _A_SIGN for ranked in rankings)
 
     def read(self, text: str) -> sentence.Sentence:
-        return sentence.read(text, self._known(), self.it(), self._last_call())
+        return sentence.read(text, self._with(self.looked_up), self.it(), self._last_call())
 
-    def suggest(self, text: str) -> list[tuple[Tool, sentence.Draft]]:
-        return suggesting.suggest(text, self._known(), self.it(), self.recent_tools(), self._last_call())
+    def suggest(self, text: str, supposed: Mapping[str, Place] | None = None) -> list[tuple[Tool, sentence.Draft]]:
+        """`supposed` stands in for what lookups have found."""
+        overview = self._with(supposed or self.looked_up)
+        return suggesting.suggest(text, overview, self.it(), self.recent_tools(), self._last_call())
 
-    def _known(self) -> dict[str, Any]:
-        return self.overview() | {"looked_up": self.looked_up}
+    def _with(self, looked_up: Mapping[str, Place]) -> dict[str, Any]:
+        return self.overview() | {"looked_up": looked_up}
 
     def _last_call(self) -> sentence.LastCall | None:
         return next(((entry.result["tool"], entry.call.args | _ranked_rows(entry)) for entry in self.latest()), None)

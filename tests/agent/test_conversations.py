@@ -18,6 +18,8 @@ SEVERAL_TASKS = """
 小区按户数分4级，蓝色系 -> set_graduated_colors: classes=4; colors=蓝色
 小区按户数分级上色，再做个坡向 -> set_graduated_colors: field=户数 + aspect: raster=DEM.tif
 道路按等级拆开存到路网.gdb，然后打个包 -> split_by_attribute: field=等级 + compress: paths=路网.gdb
+支路多长？次干路呢？ -> summarize: where=等级 = '支路' + summarize: where=等级 = '次干路'
+海棠苑户数改成150，人口改成410 -> calculate_field: field=户数 + calculate_field: where=名称 = '海棠苑'; field=人口
 地块和小区查几何错误 -> check_geometry: layer=地块; overlay= + check_geometry: layer=小区; overlay=
 学校加X字段填横坐标，加Y字段填纵坐标 -> calculate_geometry: field=X; measure=x + calculate_geometry: field=Y; measure=y
 """

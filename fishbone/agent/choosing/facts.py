@@ -100,6 +100,13 @@ def _is_contradicted(tool: Tool, sentence: Sentence) -> bool:
             return any(not layer.state for layer in layers) and not re.search("过滤|筛|定义|条件|全部|所有|query", text)
         case "calculate_geometry":
             return any(re.fullmatch("乘[以上]?|[×*]|除以", text[a.end : b.start]) for a, b in pairwise(fields))
+        case "summarize_within":  # 各类型学校 are groups of the one layer
+            grouped = [
+                one for one in fields if text[: one.start].endswith("各") and layers and one.places_in(layers[0])
+            ]
+            return (
+                bool(grouped) and len(layers) == 1 and not sentence.it and all(one.kind != "value" for one in mentions)
+            )
         case "delete_fields":
             return qualifies_rows(sentence)
         case "undo":  # 不对，是860 corrects the value

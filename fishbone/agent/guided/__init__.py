@@ -21,6 +21,7 @@ _SECOND_THOUGHT = re.compile(
 def answer(work: Work) -> Generator[Event, None, str]:
     """Do each task, and give the report. Raises `NotHeld` if the model's first reply ignores the schema."""
     for task in work.checklist.tasks:
+        work.looked_up = {}
         yield from _take(work, task)
         yield from work.checklist.events()
     return work.checklist.report()
@@ -32,6 +33,9 @@ def _take(work: Work, task: Task) -> Iterator[Event]:
     run = TaskRun(work, task)
     if run.alters and (second_thought := _SECOND_THOUGHT.search(task.sequel)):
         task.end("failed", f"你后面又说「{second_thought[0]}」，为免做错，这一项没有执行。请把要改的单独说一遍。")
+        return
+    if run.leans_on_a_doubt:
+        task.end("failed", "上一句没有弄清，所以拿不准你指的是哪些记录，没有执行。请写上图层和条件，把整句话说一遍。")
         return
     earlier = enumerate(work.checklist.tasks[: work.checklist.tasks.index(task)], 1)
     needed = {number: one for number, one in earlier if one.state != "done" and run.rests_on(one)}

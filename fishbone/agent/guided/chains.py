@@ -63,6 +63,8 @@ def fed(tool: Tool, drafted: Draft, picked: Entry) -> Option:
 def following(last: Entry, drafted: Draft, sentence: Sentence, now: Sentence) -> Option | None:
     """A call that completes `last`, or answers the question from what it made. `now` is read after that call."""
     text, result = sentence.text, last.result
+    for one in sentence.mentions:  # 高于平均值 asks for no mean
+        text = text.replace(one.name, "□" * len(one.name)) if one.is_looked_up else text
     is_selection = result["tool"] in _SELECTIONS
     if result["tool"] == "query_features":
         return _sizes(last, now)

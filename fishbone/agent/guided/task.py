@@ -16,6 +16,7 @@ from fishbone.agent.guided.briefing import REFUSE, REPLY, Briefing, Option, writ
 from fishbone.agent.ledger import Entry, alters, tool_of
 from fishbone.agent.models.wire import RawCall, Text
 from fishbone.agent.sentence import Draft, Sentence, draft
+from fishbone.agent.sentence.targets import ROW_TOOLS
 from fishbone.agent.work import UNASKED, Work
 from fishbone.errors import excerpt, listing
 from fishbone.result import Event
@@ -56,6 +57,19 @@ class TaskRun:
     @property
     def alters(self) -> bool:
         return any(alters(tool, one.args) for tool, one in self._options)
+
+    @property
+    def leans_on_a_doubt(self) -> bool:
+        """Whether it changes rows that it takes from a last turn which went amiss."""
+        work, sentence = self._work, self._sentence
+        is_resumed = any(map(self._task.text.startswith, work.last_turn.pending))
+        if not work.last_turn.is_doubtful or is_resumed or any(not one.is_lookup for one in work.ledger.entries):
+            return False
+        return any(
+            tool.name in ROW_TOOLS
+            and one.args.get("where") != draft(tool, replace(sentence, before=None)).args.get("where")
+            for tool, one in self._options[:1]
+        )
 
     def rests_on(self, earlier: Task) -> bool:
         """Whether this task needs what `earlier` would have made, or changes data that it would have kept safe."""
@@ -190,7 +204,7 @@ class TaskRun:
             task.end("failed", UNTRUE if work.evidence().denies(words) else _REFUSAL)
         else:
             task.end("asking" if tool or words.rstrip().endswith(("?", "？")) else "done", words.strip())
-            task.message += "（没有执行任何操作。）" if not task.entries else ""
+            task.message += "（没有执行任何操作。）" if all(one.is_lookup for one in task.entries) else ""
 
     def _conclude(self, left: list[str]) -> None:
         """The results speak for themselves. A word that no call took may mean that another question was answered."""

@@ -29,8 +29,9 @@ def by_verb(trial: Trial, text: str) -> list[str]:
     parts, start, first = [], 0, 0
     for place, (clause, _) in enumerate(asked[1:], 1):
         end = asked[place + 1][0].joint if place + 1 < len(asked) else len(text)
-        if not _is_bound(*asked[place - 1 : place + 1]) and not _is_one_call(
-            trial, text, (start, end), asked[first : place + 1]
+        if _writes_another_field(trial, text[start : clause.joint], text[clause.start : end]) or not (
+            _is_bound(*asked[place - 1 : place + 1])
+            or _is_one_call(trial, text, (start, end), asked[first : place + 1])
         ):
             parts.append(text[start : clause.joint])
             start, first = clause.start, place
@@ -93,6 +94,23 @@ def _differs(trial: Trial, tool: Tool, words: str, whole: Draft) -> bool:
     """Whether the clause alone would write another field than the whole does."""
     field = draft(tool, trial.read(f"{whole.args.get('layer', '')}{words}")).args.get("field")
     return tool.name == "calculate_geometry" and "字段" in words and field != whole.args.get("field")
+
+
+def _writes_another_field(trial: Trial, before: str, words: str) -> bool:
+    """翠湖小区人口改为420，户数改为158 is two edits of the same rows, if the first leaves them as they were picked."""
+    field = next(iter(trial.read(words).mentions), None)
+    if (
+        not field
+        or field.kind != "field"
+        or field.start
+        or not re.fullmatch("也?[改设][成为]?[^,，的]+", words[field.end :])
+    ):
+        return False
+    return any(
+        tool.name == "calculate_field" and one.is_whole and one.args["field"] not in f"{field.name} {one.args['where']}"
+        for tool, one in trial.suggest(before)[:1]
+        if "where" in one.args
+    )
 
 
 def _layers(trial: Trial, text: str) -> list[Mention]:

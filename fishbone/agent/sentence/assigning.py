@@ -25,7 +25,9 @@ def note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()
     named = [one for one in form.free("field", span) if one.places_in(layer)]
     named = [one for one in named if one.end == span[1] or not form.precedes(tested, one)]
     last = [one for one in form.free("value", span) if one.end >= span[1] - 2 and not form.precedes("[这那家]", one)]
-    old = [place for one in last for place in one.places_in(layer)]  # 张三那宗 is a row, and not the text to replace
+    old = [
+        place for one in last if not one.is_looked_up for place in one.places_in(layer)
+    ]  # 张三那宗 is a row, and not the text to replace
     new = re.compile(rf"(?:^|(?<=[,的把将□]))({NAME}{{1,12}}?)(?:字段)?$").search(
         form.shape[: span[1]].replace("‥", ",").replace("Ⓛ", ","), span[0]
     )
@@ -35,6 +37,8 @@ def note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()
             form.doubts.append(form.words((named[-1].end, span[1])))  # 名称字号 is not the name
         if field not in (AREA, LENGTH) and form.args.setdefault("field", field) == field:
             form.take(named[-1]) if not form.precedes("[从由](?:Ⓝ|Ⓥ)", named[-1]) else None  # or it is tested too
+    elif any(one.is_looked_up for one in last) and re.match("[改更]名", form.text[span[1] :]) and name_field(layer):
+        form.args.setdefault("field", name_field(layer))
     elif "field" in form.earlier:
         form.args.setdefault("field", form.earlier["field"])
     elif added := just_added(form, layer):

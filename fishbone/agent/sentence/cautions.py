@@ -8,10 +8,11 @@ from fishbone.agent.sentence.conditions import OTHERS
 from fishbone.agent.sentence.follow_ups import THOSE
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.lookups import standards
-from fishbone.agent.sentence.questions import READERS
+from fishbone.agent.sentence.questions import READERS, is_about_individuals
 
 _ASKING = "(?:了[吗么没]有?|(?:可以|行|好|对)[吗么不])[?。]?(?=,|$)"
 _BESIDE = re.compile("的?(?:旁边|附近|周[边围]|[以之往][前后]|[前后]面|开始|起(?=[的到]))")
+_COMPARED_WITH = "(?<![对占相配分])比(?=[ⒻⓋ□最它所全平])|(?<=[□‥])(?:一样|相同).?(?=的)"
 _PEOPLE = "老师|师傅|领导"  # elsewhere only a form of address
 _COUNTED_PEOPLE = f"(?:{_PEOPLE})(?=[一总]?共?有?(?:多少|几)|的?[人总]?数[量呢是有]?$)|(?<=[少个名位])(?:{_PEOPLE})"
 _LEAVING_OUT = "不计|不用?[算管统]|剔除|刨[去掉]|除外"
@@ -63,9 +64,20 @@ def cautions(form: Form) -> Iterator[str]:
 def _by_other_rows(form: Form) -> Iterator[str]:
     """比DK020大的 is not DK020. And what a lookup has found is a filter, and nothing else."""
     yield from (lookup.words for lookup in standards(form.sentence))
+    values = [one for one in form.sentence.mentions if one.kind == "value"]
+    for match in form.find(_COMPARED_WITH) if form.param("where") and form.layers else ():
+        is_of_two = " IN " in form.args.get("where", "") and any(one.end <= match.start() for one in values)
+        if not is_of_two and "by" not in form.args:  # 第一中学比第二中学多多少 is answered by listing both
+            yield form.words(match.span())
+    if values:
+        yield from (form.words(match.span()) for match in form.find("(?<=[□‥])在同一"))
+    if form.tool.name in READERS:
+        yield from re.findall("[几少]倍|平均每[户人]|不[分管论限](?![组类])|同.{1,3}的平均", form.text)
+    if "limit" in form.args and len(ends := re.findall("最[多少大小高低长短宽窄]", form.text)) > 1:
+        yield ends[1]
     tested = [span for span, _ in form.tests]
     for mention in form.sentence.mentions:
-        if any(place.op for place in mention.places) and mention.span not in tested:
+        if mention.is_looked_up and mention.span not in tested:
             yield mention.name
 
 
@@ -120,12 +132,31 @@ def _other_rows(form: Form) -> Iterator[str]:
         yield from re.findall(THOSE, form.text)  # the call takes the whole layer, and not what was found in it
     elif tool == "summarize_within" and form.tool.name in READERS[:2] and "SUM_" not in str(form.args):
         yield from re.findall("面积|长度|多[大长]|亩|公顷", form.text)  # of the regions, or of what is in them
+    if form.tool.name in READERS and len(form.layers) == 1:
+        yield from _lost_place(form)
     if not before.keys() & {"where", "rows"} or not form.param("where") or form.tool.alters:
         return
     if "<>" not in form.args.get("where", "") and tool not in ("delete_features", "export"):
         yield from re.findall(OTHERS, form.rest)
     if form.tests and form.tool.name in READERS:
         yield from re.findall("^(?:那么?)?(再?加上|算上|去掉|减去|不含)", form.rest)
+
+
+def _lost_place(form: Form) -> Iterator[str]:
+    """A question about what lies in an area, answered from one of the two layers alone."""
+    sentence, layer = form.sentence, form.subject
+    for one in sentence.mentions:
+        is_area = one.data == layer or (one.places_in(layer) and is_about_individuals(form))
+        inside = re.match("(?:范围)?[里内]?面?的(?:有|多少|几)", form.text[one.end :])
+        if is_area and inside and form.text[: one.start].endswith("在"):
+            yield form.words((one.start - 1, one.end))
+    is_bare = not any(one.data or one.kind == "value" for one in sentence.mentions) and "全" not in form.text
+    if layer and is_bare:
+        is_of_all = sentence.last_tool == "summarize_within" and str(sentence.last_args.get("overlay")).endswith(
+            layer.title
+        )
+        if is_of_all or (layer.count == 1 and "sort" in form.args):
+            yield sentence.text
 
 
 def _unsure_target(form: Form) -> Iterator[str]:

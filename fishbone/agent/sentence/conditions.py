@@ -10,7 +10,7 @@ from fishbone.agent.sentence.follow_ups import last_comparison
 from fishbone.agent.sentence.form import Form, Span, words_of
 from fishbone.agent.sentence.mentions import Data, Mention
 from fishbone.agent.sentence.new_names import NAME, QUOTES
-from fishbone.agent.sentence.predicates import Test, combined
+from fishbone.agent.sentence.predicates import Exact, Test, combined
 from fishbone.agent.sentence.questions import is_about_individuals
 from fishbone.agent.sentence.vocabulary import HAN, starts_word
 from fishbone.toolkit import Where
@@ -117,8 +117,8 @@ def _looked_up(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
         for place in mention.places_in(layer):
             if place.op:
                 column = layer.column(place.field)
-                is_number = not column or column.is_number or column.type == "OID"
-                values = tuple(map(float, place.values)) if is_number else place.values
+                is_text = column and (column.type == "TEXT" or not re.fullmatch(r"[-+\d.e]+", place.values[0]))
+                values = place.values if is_text else tuple(map(Exact, place.values))
                 yield Stated(mention.span, Test(place.field, place.op, values))
 
 
@@ -191,7 +191,7 @@ def _texts(form: Form, layer: Data, span: Span | None) -> Iterator[Stated]:
                 test = Test(field, "<>" if match["no"] else "=", (form.words(match.span("text")),))
                 yield Stated((mention.start, match.end()), test)
     for match in form.find(
-        f"(?:带有?|含有?|包含|叫){QUOTES}(?P<text>Ⓜ|Ⓥ|[^,的□]{{1,6}}?(?=.?字|的[有多Ⓛ]|的$)){QUOTES}[两二三]?个?字?(?=的)",
+        f"(?:带有?|含有?|包含|叫){QUOTES}(?P<text>Ⓜ|Ⓥ|[^,的□]{{1,6}}?(?=.?字|的[有多]|的$)|(?<=叫)[^,的□]{{1,6}}?(?=的Ⓛ)){QUOTES}[两二三]?个?字?(?=的)",
         span,
     ):
         if field := name_field(layer):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from fishbone.agent.sentence.form import Form, words_of
-from fishbone.agent.sentence.mentions import Data, Sentence
+from fishbone.agent.sentence.mentions import Data, Mention, Sentence
 from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.toolkit import FieldName, LayerName, Param, PathName, Statistics, Tool, Where
 
@@ -21,6 +21,7 @@ THOSE = re.compile("[它他]们|[这那](?:些|几)|[其当]中|^都是|(?<![^�
 _OWN = ("output", "name", "title", "mode", "table", "report", "roads_output")  # never carried over, unless required
 _OF_SOME_ROWS = (*READERS, "export", "export_boundary_txt", "boundary_points", "chart", "land_use_summary")
 _RIVALS = ({"scale", "times"}, {"minutes", "distance"}, {"lon", "sheet", "layer"})  # a call takes one of each
+_BY_ID = re.compile(r"(?i)\b(?:OBJECTID|FID) (?:IN|=) ")
 _FIELD = r'\(?"?(@?[^\W\d]\w*)'
 
 
@@ -69,8 +70,10 @@ def carry_over(form: Form) -> None:
         if is_replaced or (param.name == "where" and form.args.get("mode") == "switch"):
             continue
         if isinstance(param.kind, Where):
-            if form.tool.effect == "delete" and re.search("ID (?:IN|=) ", old):
-                form.lacks.append("where")  # a shapefile has given those numbers to other rows
+            if _BY_ID.search(old) and (form.tool.effect == "delete" or not is_same or "where" in form.args):
+                # Those numbers mean other rows in another layer, and in a shapefile that has lost some.
+                form.lacks += ["where"] * ("where" not in form.args and form.tool.alters)
+                form.doubts += re.findall("也[^,]*", form.text) if "where" in form.args else []
             elif where := _where(form, old) if is_same or _has_its_fields(form, old) else "":
                 form.args["where"] = where
         elif isinstance(param.kind, LayerName | PathName):
@@ -125,7 +128,9 @@ def carry_rows(form: Form) -> None:
     said = [one for one in said if not (is_written and (one.kind == "value" or form.text[one.start] == "它"))]
     if form.tool.effect in ("create", "map") or form.tool.name in READERS:  # 它 and 那个区 are the rows just found
         said = [one for one in said if not (one.is_loose and re.search("它|[这那][个块条所]", form.text[: one.end]))]
-    is_new = any(one.kind != "field" for one in said) or _is_widened(form, args.get("where", ""))
+    is_new = any(one.kind != "field" and not _is_a_limit(one) for one in said) or _is_widened(
+        form, args.get("where", "")
+    )
     if is_new and not THOSE.search(form.text):
         return
     if "rows" in args and "sort" not in form.args:
@@ -147,6 +152,11 @@ def carry_rows(form: Form) -> None:
         form.filters.setdefault(layer.name, args["where"])
         form.filtering.setdefault(layer.name, []).append(args["where"])
         form.doubts.append(args["where"])
+
+
+def _is_a_limit(mention: Mention) -> bool:
+    """高于平均值 names no rows of its own."""
+    return any(place.op not in ("", "=") for place in mention.places)
 
 
 def last_comparison(earlier: Mapping[str, Any]) -> tuple[str, str] | None:

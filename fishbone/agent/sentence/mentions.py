@@ -98,6 +98,10 @@ class Mention:
         """For a layer: point, line, polygon, table or raster."""
         return self.data.shape if self.data else ""
 
+    @property
+    def is_looked_up(self) -> bool:
+        return any(place.op for place in self.places)
+
     def places_in(self, layer: Data | None) -> list[Place]:
         return [place for place in self.places if layer and place.layer.path == layer.path]
 

@@ -19,7 +19,14 @@ class Multiple:
         return name(self.field) + f" * {written(self.factor)}" * (self.factor != 1)
 
 
-Value = str | float | Multiple
+@dataclass(frozen=True)
+class Exact:
+    """A number as the data has it, which no rounding may touch."""
+
+    digits: str
+
+
+Value = str | float | Multiple | Exact
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,8 @@ def _sql_name(field: str) -> str:
 def _sql_value(value: Value) -> str:
     if isinstance(value, Multiple):
         return value.written(_sql_name)
+    if isinstance(value, Exact):
+        return value.digits
     return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else written(value)
 
 
@@ -80,6 +89,8 @@ def reference(field: str) -> str:
 def literal(value: Value) -> str:
     if isinstance(value, Multiple):
         return value.written(reference)
+    if isinstance(value, Exact):
+        return value.digits
     return repr(value) if isinstance(value, str) else written(value)
 
 

@@ -31,7 +31,7 @@ def read(text: str, overview: Mapping[str, Any], it: Sequence[str] = (), before:
         *spellings.layers(plain, workspace),
         *spellings.fields(plain, workspace),
         *spellings.values(plain, workspace, overview),
-        *spellings.looked_up(text[:MAX_LENGTH], overview),
+        *spellings.looked_up(text[:MAX_LENGTH], workspace, overview),
         *((EXACT, number) for number in numbers(plain)),
         *references.results(plain, workspace, earlier),
         *references.drawn(plain, workspace),

@@ -26,7 +26,7 @@ Found = tuple[int, Mention]  # with how far the spelling is from the real one
 _MEASURES = {AREA: "占地面积|面积|占地(?=最|超过|[大小]于)", LENGTH: "总长度?|长度|周长|里程|全长"}
 _ALONE = {  # where one character is a word
     "河": "(?<=[离距沿靠临跨过条把给压着掉和跟与])河|河(?=[边岸两的])|(?<![^,])河(?![东西南北畔滨口])",
-    "路": "(?<=[离距临条些把给的少它他余里米和跟与])路(?![径线程网])|(?<![^,])路(?![径线程网口灯边过名])",
+    "路": "(?<=[离距临条些把给的少它他余里米和跟与区])路(?![径线程网])|(?<![^,])路(?![径线程网口灯边过名])",
     "区": "(?<=[各个按分])区(?![域间划块])",
     "名": "(?<=[重同啥么按])名(?![称字])",
 }
@@ -121,10 +121,11 @@ def values(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) ->
         yield from _land_classes(text, data) if data.path not in foreign else ()
 
 
-def looked_up(text: str, overview: Mapping[str, Any]) -> Iterator[Found]:
+def looked_up(text: str, workspace: Sequence[Data], overview: Mapping[str, Any]) -> Iterator[Found]:
     """人口最少的小区 is as good as a name, once a call has found which that is."""
     for words, place in overview.get("looked_up", {}).items():
-        yield from _matches(text, re.escape(words), EXACT, Mention(0, 0, "value", words, places=(place,)))
+        places = tuple(replace(place, layer=data) for data in workspace if data.name == place.layer.name)[:1]
+        yield from _matches(text, re.escape(words), EXACT, Mention(0, 0, "value", words, places=places))
 
 
 def _land_classes(text: str, data: Data) -> Iterator[Found]:

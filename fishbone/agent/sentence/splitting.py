@@ -171,6 +171,8 @@ def _is_quoted(text: str, position: int) -> bool:
 def _is_new_task(before: str, clause: str, joints: set[str | None]) -> bool:
     if "item" in joints:
         return True
+    if re.fullmatch("那?[^,]{1,10}呢", clause) and re.search("多[少大长]|几|哪|呢$", before):  # the same question again
+        return True
     if not _ACTION.search(before) or not _ACTION.search(clause) or _DETAIL.match(clause):
         return False
     if re.match("别|不要", before):

@@ -12,7 +12,7 @@ from fishbone.agent.sentence.mentions import Data
 from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.tools.catalogue import TOOLS
 
-_ROW_TOOLS = ("delete_features", "calculate_field")
+ROW_TOOLS = ("delete_features", "calculate_field")
 _SPATIAL = ("clip", "erase", "spatial_join", "select_by_location", "intersect")
 _AROUND = r"(?:范围|\d+米)?(?:[以之]?[里内外]|周[边围]|附近)"
 _ALL = "全[部都体改设填]|所有|统一|一律|整[个列表层]|都|每"
@@ -29,6 +29,7 @@ _SELECT_FIRST = (
     "按位置改动或删除记录，要分两步，好让你先在地图上核对压边的那些："
     "先说「选中…里的…」，再说「删除选中的」或「把选中的…改成…」。"
 )
+_NAME_OR_VALUES = "是给字段「{0}」改名，还是改每一条记录的值？请说「{0}字段改名为…」或「{0}全部改成…」。"
 _WHICH_ROWS = "「{}」是哪些记录，我拿不准。请写出它们的名称、编号或条件。"
 
 
@@ -53,19 +54,21 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
         yield _SELECT_FIRST
     if not tool.alters:
         return
-    if tool.name in _ROW_TOOLS and layer.has_selection and form.first("(?:所有|全部)的?Ⓛ") and not form.says(SELECTED):
+    if tool.name in ROW_TOOLS and layer.has_selection and form.first("(?:所有|全部)的?Ⓛ") and not form.says(SELECTED):
         yield f"「{layer.title}」在地图上有选中的要素，改动只会针对它们。要改全部，请先说「清除选择」。"
     if tool.name == "delete_features" and re.search(_OF_A_ROW, form.text):
         yield "是删除整条记录，还是只清空这一项？请说「删除…这条记录」或「把…清空」。"
-    if tool.name in (*_ROW_TOOLS, "delete", "rename"):
+    if tool.name in (*ROW_TOOLS, "delete", "rename"):
         yield from (_WHICH_ROWS.format(words) for words in _vague_rows(form))
     if (
-        tool.name in _ROW_TOOLS
-        and form.sentence.last_tool in _ROW_TOOLS
+        tool.name in ROW_TOOLS
+        and form.sentence.last_tool in ROW_TOOLS
         and form.says("(?:^|[说搞弄改写删])错了|^不对")
         and form.tests
     ):
         yield "上一步的改动还在。要收回它，请先说「撤销」；两处都要改，请把这一处单独再说一遍。"
+    if tool.name == "calculate_field" and _may_rename(form, layer):
+        yield _NAME_OR_VALUES.format(form.args["field"])
     if any(
         one.data and one.data.title == layer.title and not form.sentence.is_pronoun(one)
         for one in form.sentence.mentions
@@ -75,7 +78,7 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
         yield f"你说的是整个「{layer.title}」，还是其中的某条记录或某个字段？请写上名称，把整句话再说一遍。"
     if other := _other_layer(form, layer) or _namesake(form, layer):
         yield f"要改的是「{layer.title}」还是「{other.title}」？请写出图层的名称。"
-    if tool.name in _ROW_TOOLS and _leaves_the_list(form, layer):
+    if tool.name in ROW_TOOLS and _leaves_the_list(form, layer):
         yield f"只改刚才查到的那些，还是整个「{layer.title}」里的？请加上「其中」或图层的名称，把整句话再说一遍。"
     if tool.name == "calculate_field" and _takes_all_unasked(form, layer):
         yield f"这会改动「{layer.title}」的每一条记录。请加上条件或「全部」，把整句话再说一遍。"
@@ -83,7 +86,7 @@ def _questions(form: Form, layer: Data) -> Iterator[str]:
 
 def _is_by_place(form: Form) -> bool:
     """删除红线内的地块 does not say whether a parcel on the line is one of them."""
-    if form.tool.name not in _ROW_TOOLS:
+    if form.tool.name not in ROW_TOOLS:
         is_of_rows = form.says("删") and not re.search("部分|字段|[擦扣挖抠切裁]|另存|生成|新图层", form.text)
         return form.tool.name in _SPATIAL and bool(is_of_rows) and len(form.layers) > 1
     for one, following in pairwise(form.sentence.mentions):
@@ -122,10 +125,27 @@ def _leaves_the_list(form: Form, layer: Data) -> bool:
     """After a list of some rows, 其余的 or a condition on another field may mean those rows alone."""
     args, where = form.sentence.last_args, form.args.get("where", "")
     listed = args.get("rows") or args.get("where")
+    if any(one.is_looked_up for one in form.sentence.mentions):
+        return False
+    latest = form.sentence.it[0].title if form.sentence.it else ""
+    is_by_place = form.sentence.last_tool == "summarize_within" and str(args.get("overlay")).endswith(layer.title)
+    if is_by_place or latest.startswith(f"{layer.title}_连接"):
+        return not is_about_individuals(form)
     if form.sentence.last_tool not in READERS or not listed or args.get("layer") != layer.name or listed in where:
         return False
     is_same_field = any(test.field in listed for _, test in form.tests)
     return bool(re.search("NOT |<>", where)) or not (is_same_field or is_about_individuals(form))
+
+
+def _may_rename(form: Form, layer: Data) -> bool:
+    """把宗地的权利人改成使用权人 gives the column a name, unless rows already hold that word."""
+    field, expression = form.args.get("field", ""), form.args.get("expression", "")
+    is_new = form.sentence.last_tool == "add_fields" and field in str(form.sentence.last_args)
+    if "where" in form.args or not layer.column(field) or layer.has_selection or layer.count < 2 or is_new:
+        return False
+    held = [repr(value) for one in form.sentence.mentions for place in one.places_in(layer) for value in place.values]
+    is_unknown_text = expression.startswith("'") and expression not in held and " if " not in expression
+    return expression == f"!{field}!" or bool(is_unknown_text and "改" in form.text and not form.says(_ALL))
 
 
 def _is_just_made(form: Form, layer: Data) -> bool:
@@ -150,7 +170,7 @@ def _other_layer(form: Form, layer: Data) -> Data | None:
         return None
     if name == "copy":  # with a backup, 里面 could be either
         return twins[0] if args.get("path") == layer.name and form.says("里[面头边]|其中") else None
-    is_of_rows = form.tool.name in _ROW_TOOLS and (
+    is_of_rows = form.tool.name in ROW_TOOLS and (
         form.param("field") is None or layer.column(form.args.get("field", ""))
     )
     is_pointed_at = re.search(THOSE, form.text) or any(map(form.sentence.is_pronoun, form.sentence.mentions))
@@ -167,6 +187,11 @@ def _other_layer(form: Form, layer: Data) -> Data | None:
 def _namesake(form: Form, layer: Data) -> Data | None:
     """实验小学 is first of all a school, and only then one of many parcels. In an edit, the field tells them apart."""
     said = [one for one in form.sentence.mentions if one.places_in(layer)]
+    if form.tool.name == "calculate_field" and layer not in form.sentence.it:  # 地类 is another layer's very field
+        fields = [one for one in said if one.kind == "field" and not layer.column(form.words(one.span))]
+        values = [one for one in said if one.kind == "value"][:1]
+        rivals = (place.layer for one in fields[:1] for place in one.places if place.field == form.words(one.span))
+        return next((one for one in rivals if one.shape != "table" and values and values[0].places_in(one)), None)
     was_found = said and all(one.name in str(form.sentence.before) for one in said)
     if form.tool.name != "delete_features" or was_found or not is_about_individuals(form):
         return None
