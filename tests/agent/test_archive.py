@@ -1,6 +1,7 @@
 """Saved conversations: through the command line, on disk, and as the model is given them."""
 
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -67,6 +68,18 @@ def test_a_conversation_that_broke_off_at_a_question_comes_back_with_nothing_to_
     assert record.conversation == live.record.conversation and {"type": "novelty", "detail": [1]} in record.events
     assert [getattr(entry, "text", "") for entry in again] == ["第一句", "", "第一句", "连不上", ""]
     assert live.entries[-1].is_asking and not again[-1].is_asking and "中断" in again[-1].result["message"]
+
+
+def test_a_doubtful_turn_stays_so_and_a_file_without_the_mark_opens():
+    live = saved("第一句")
+    live.record.conversation.turns[0].is_doubtful = True
+    live.say("user", "第二句")
+    live.close()
+    assert archive.load(live.record.id).conversation.turns[0].is_doubtful
+
+    file = settings.home() / "conversations" / f"{live.record.id}.json"
+    file.write_text(re.sub(r',\s*"is_doubtful": true', "", file.read_text(encoding="utf-8")), encoding="utf-8")
+    assert not archive.load(live.record.id).conversation.turns[0].is_doubtful
 
 
 @pytest.mark.parametrize(("cell", "kept"), [("短", 200), ("长" * 9990, 5)], ids=["many", "wide"])

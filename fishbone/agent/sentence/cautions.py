@@ -67,10 +67,10 @@ def _by_other_rows(form: Form) -> Iterator[str]:
     values = [one for one in form.sentence.mentions if one.kind == "value"]
     for match in form.find(_COMPARED_WITH) if form.param("where") and form.layers else ():
         is_of_two = " IN " in form.args.get("where", "") and any(one.end <= match.start() for one in values)
-        if not is_of_two and "by" not in form.args:  # 第一中学比第二中学多多少 is answered by listing both
+        if not is_of_two and ("by" not in form.args or values):  # 第一中学比第二中学多多少 is answered by listing both
             yield form.words(match.span())
     if values:
-        yield from (form.words(match.span()) for match in form.find("(?<=[□‥])在同一"))
+        yield from (form.words(match.span()) for match in form.find("(?<=[□‥])在同[一Ⓝ]"))
     if form.tool.name in READERS:
         yield from re.findall("[几少]倍|平均每[户人]|不[分管论限](?![组类])|同.{1,3}的平均", form.text)
     if "limit" in form.args and len(ends := re.findall("最[多少大小高低长短宽窄]", form.text)) > 1:
