@@ -26,6 +26,7 @@ SEVERAL_TASKS = """
 AFTER_A_COPY = """
 道路复制一份叫道路草稿 | 把里面的支路删掉 -> delete_features: layer=道路草稿
 道路复制一份叫道路备份 | 把支路删掉 -> delete_features: layer=道路
+道路复制一份叫道路2024 | 在这份里把支路删掉 -> delete_features: layer=道路2024
 把洪涝范围复制成水域 | 把河流追加进去 -> append: layer=河流; target=水域
 """
 FOLLOW_UPS = """
@@ -51,6 +52,8 @@ DK020多大 | 出它的界址点表 -> boundary_points: where=地块编号 = 'DK
 洪涝范围里有哪些学校 | 那小区有哪些 -> spatial_join: layer=小区; overlay=洪涝范围 + query_features: where=
 """
 ONE_CALL = """
+道路等级里的主干路都替换成主干道 -> calculate_field: expression='主干道'; where=等级 = '主干路'
+洪涝范围涉及哪几个区，各多少公顷 -> summarize_within: layer=分区; overlay=洪涝范围
 选中小学 -> select_by_attribute: where=类型 = '小学'
 河流按椭球面积算是多少平方米 -> summarize: layer=河流; method=ellipsoid
 占地最大的小区有多少户 -> query_features: sort=@area:desc

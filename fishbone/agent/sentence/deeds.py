@@ -32,7 +32,7 @@ _DOERS = {
     "隐藏": "visibility|definition|label|basemap",
     "备份": "copy|export|compress",
     "改名|重命名": "rename|alter|calculate_field",
-    "高亮|选中|[加反也]选": "select",
+    "高亮|选中|[加反也]选|图上选": "select",
     "分级|重分类": "class|graduated|chart|summar|split|unique",
     "平差": "adjust",
     "插值": "interpolate|project_raster",

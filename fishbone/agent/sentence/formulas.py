@@ -167,8 +167,9 @@ def _value(form: Form, layer: Data, span: Span, before: Span) -> str | None:
     if is_definition or (column and column.is_number) or (is_phrase and not form.free("value", whole)):
         return None
     known = [place.values[0] for place in places if column and place.field == column.name and len(place.values) == 1]
+    old = [value for one in form.free("value", before) for place in one.places for value in place.values]
     words = form.spend(whole)
-    return literal(known[0] if known else words)
+    return literal(known[0] if known and known[0] not in old else words)  # 次干路改成次干道 respells it
 
 
 def _arithmetic(form: Form, layer: Data, span: Span) -> str | None:

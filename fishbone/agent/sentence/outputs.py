@@ -13,6 +13,7 @@ from fishbone.toolkit.many import Outputs
 from fishbone.toolkit.pictures import PictureOutput
 from fishbone.toolkit.rasters import RasterOutput
 
+_UNWRITTEN = ("dwg", "dgn", "mdb", "mxd", "aprx", "tab", "mif", "doc", "docx", "word", "ppt", "las")
 _INSIDE = "(?:[到进放存在看]|^)里[面头边]|[进过]去|[这那]个?(?:文件夹|库)里?|库里"
 
 
@@ -74,6 +75,8 @@ def fill_output(form: Form, name: str | None, holder: Mention | None) -> None:
     if (table := form.param("table")) and isinstance(table.kind, Output) and (suffix := _extension(form, table)):
         form.args["table"] = free_name(form, table.kind.label, suffix)
     kind, subject = param.kind, form.subject
+    if name and subject and name.lower() in _UNWRITTEN:  # a format, which the tool will say that it cannot write
+        name = f"{subject.title}.{name}"
     extension = "" if name and re.search(r"\.[a-z]\w+($|/)", name.lower()) else _extension(form, param)
     if not extension and "." not in (name or "") and not isinstance(kind, Outputs):
         extension = PurePosixPath(str(form.earlier.get("output", ""))).suffix  # 林地也导一份, in the same format

@@ -70,7 +70,10 @@ def copy_and_original(
         return
     source = _named(str(args.get("layer") or args.get("path")), workspace)
     copy = next((data for data in earlier if data != source), None) if tool == "copy" else None
-    for data, pattern in ((source, "原(?:来的|始)?(?:图层|数据|表)"), (copy, "(?:副本|备份)(?=[里中上的])")):
+    for data, pattern in (
+        (source, "原(?:来的|始)?(?:图层|数据|表)"),
+        (copy, "(?:副本|备份)(?=[里中上的])|(?:新的)?[这那]一?份(?=[里中上])"),
+    ):
         for match in re.finditer(pattern, text) if data else ():
             yield OTHER_WORD, Mention(*match.span(), "layer", data.name if data else "", data, is_loose=True)
 

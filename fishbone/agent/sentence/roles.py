@@ -155,7 +155,7 @@ def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -
     yield 6, is_bound and mention.is_loose and form.text[mention.start] in "其里"
     yield 4, is_bound and form.precedes("(?:图层)?(?:为|作为|当作?|做)(?:范围|边界|掩膜)", mention)
     yield 2, is_bound and form.follows(_REFERENCE, mention) and not (is_first and form.follows("有", mention))
-    each = form.follows(_EACH, mention)
+    each = form.follows(_EACH, mention) or (form.follows("哪[些几]个?", mention) and form.says(",各") and regions)
     yield 2.5, param is (regions[0] if regions else params[0]) and each
     yield 4, is_first and not regions and each and re.search(HOW_MANY, form.text)  # it gets a count of the other
     yield 1.5, is_first and not is_bound and not inside and form.follows(_OBJECT, mention)
@@ -169,6 +169,12 @@ def _evidence(form: Form, param: Param, mention: Mention, params: list[Param]) -
         and not form.follows(INSTRUMENT, mention),
     )
     yield 8, is_first and form.precedes("(?:周[边围]|附近)?Ⓝ(?:范围)?[以之]?内没?有(?:Ⓛ|Ⓥ)的", mention)
+    yield (
+        8,
+        is_first
+        and form.follows("哪些", mention)
+        and form.precedes("(?:周[边围]|附近)?Ⓝ(?:范围)?[以之]?内没?有", mention),
+    )
     yield 4, param.name == "target" and form.follows("[往向给]", mention)
     yield 3, is_first and not is_bound and form.follows("[从给]", mention) and not form.param("target")
     if is_ranked(form):
