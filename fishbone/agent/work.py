@@ -197,8 +197,10 @@ class Work:
 def _ranked_rows(entry: Entry) -> dict[str, str]:
     """A filter for the rows that 最大的三块 has found, since no condition of the call singles them out."""
     rows = entry.result["rows"] if entry.result["tool"] == "query_features" and "limit" in entry.call.args else []
-    first = {key: [row[key] for row in rows] for key in list(rows[0])[:1]} if rows else {}
-    for key, ids in (entry.result["data"].get("ids", first) if rows else {}).items():
+    if not rows:
+        return {}
+    first_column = {key: [row[key] for row in rows] for key in list(rows[0])[:1]}
+    for key, ids in entry.result["data"].get("ids", first_column).items():
         if key.upper() in ("OBJECTID", "FID"):
             return {"rows": f"{key} IN ({', '.join(map(str, ids))})"}
     return {}

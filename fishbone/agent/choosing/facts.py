@@ -60,7 +60,7 @@ def _placeholder(mention: Mention, word: str) -> str:
         return GEOMETRIES.get(mention.geometry, LAYER) + "里" * (mention.is_loose and word[0] in "其里")
     if mention.kind == "name":
         return FILE + suffix if re.fullmatch(r"\.[a-z]+", suffix) else NAME
-    if any(place.op not in ("", "=") for place in mention.places):
+    if mention.is_a_limit:
         return f"{FIELD}大于100"
     if mention.kind == "number" and not mention.is_loose:
         return mention.name

@@ -7,7 +7,7 @@ from typing import Any
 from fishbone.agent.checklist import Task
 from fishbone.agent.conversation import Call, Step
 from fishbone.agent.planning.trial import lost
-from fishbone.agent.sentence import draft
+from fishbone.agent.sentence import Sentence, draft
 from fishbone.agent.sentence.lookups import Ranking, Standard, ranking, shown_fields, standards
 from fishbone.agent.sentence.mentions import Data, Place
 from fishbone.agent.sentence.questions import READERS
@@ -24,12 +24,13 @@ class _Unclear(Exception):
 
 def look_up(work: Work, task: Task) -> Generator[Event, None, bool]:
     """Whether the task can go on. Its words then stand for what was found."""
+    sentence = work.read(task.text)
     try:
-        for standard in list(standards(work.read(task.text))):
+        for standard in list(standards(sentence)):
             tool, args = _call_for(standard)
             result = yield from _run(work, task, standard.layer, tool, args)
             work.looked_up[standard.words] = _value(standard, result)
-        if not work.looked_up and (ranked := _ranking(work, task.text)):
+        if not work.looked_up and (ranked := _ranking(work, sentence)):
             result = yield from _run(work, task, ranked.layer, "query_features", ranked.args)
             work.looked_up[ranked.words] = _rows(ranked, result)
     except _Unclear as unclear:
@@ -69,15 +70,16 @@ def _value(standard: Standard, result: dict[str, Any]) -> Place:
     return Place(standard.layer, standard.field, (_exact(value),), op=standard.op)
 
 
-def _ranking(work: Work, text: str) -> Ranking | None:
+def _ranking(work: Work, sentence: Sentence) -> Ranking | None:
     """None where the task only reads the rows, or would be no clearer for knowing them."""
 
     def listing(words: str) -> dict[str, Any] | None:
         drafted = draft(TOOLS["query_features"], work.read(words))
         return drafted.args if drafted.is_whole else None
 
-    if not (ranked := ranking(work.read(text), listing)):
+    if not (ranked := ranking(sentence, listing)):
         return None
+    text = sentence.text
     is_read = any(tool.name in READERS and not lost(one) and not one.missing for tool, one in work.suggest(text)[:1])
     any_row = {ranked.words: Place(ranked.layer, "OBJECTID", ("1",), op="=")}
     for tool, one in work.suggest(text, any_row)[:1]:

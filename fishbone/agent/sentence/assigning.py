@@ -25,9 +25,8 @@ def note_target(form: Form, layer: Data, span: Span, cells: Sequence[Place] = ()
     named = [one for one in form.free("field", span) if one.places_in(layer)]
     named = [one for one in named if one.end == span[1] or not form.precedes(tested, one)]
     last = [one for one in form.free("value", span) if one.end >= span[1] - 2 and not form.precedes("[这那家]", one)]
-    old = [
-        place for one in last if not one.is_looked_up for place in one.places_in(layer)
-    ]  # 张三那宗 is a row, and not the text to replace
+    # 张三那宗 is a row, and not the text to replace.
+    old = [place for one in last if not one.is_looked_up for place in one.places_in(layer)]
     new = re.compile(rf"(?:^|(?<=[,的把将□]))({NAME}{{1,12}}?)(?:字段)?$").search(
         form.shape[: span[1]].replace("‥", ",").replace("Ⓛ", ","), span[0]
     )

@@ -151,12 +151,8 @@ def _lost_place(form: Form) -> Iterator[str]:
         if is_area and inside and form.text[: one.start].endswith("在"):
             yield form.words((one.start - 1, one.end))
     is_bare = not any(one.data or one.kind == "value" for one in sentence.mentions) and "全" not in form.text
-    if layer and is_bare:
-        is_of_all = sentence.last_tool == "summarize_within" and str(sentence.last_args.get("overlay")).endswith(
-            layer.title
-        )
-        if is_of_all or (layer.count == 1 and "sort" in form.args):
-            yield sentence.text
+    if layer and is_bare and (sentence.has_just_summed(layer) or (layer.count == 1 and "sort" in form.args)):
+        yield sentence.text
 
 
 def _unsure_target(form: Form) -> Iterator[str]:

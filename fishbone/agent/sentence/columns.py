@@ -13,6 +13,12 @@ def field_of(mention: Mention, layer: Data | None) -> str | None:
     return mention.name if layer and layer.shape in shapes else None
 
 
+def measure_of(adjective: str, layer: Data) -> str | None:
+    """大 is said of the area and 长 of the length, where the shapes have one."""
+    measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(adjective, "")
+    return field_of(Mention(0, 0, "field", measure), layer)
+
+
 def name_field(layer: Data) -> str | None:
     return only_field(layer, "名称|name|mc") or only_field(layer, r"\w*(?<!地类)(名称|名)")
 

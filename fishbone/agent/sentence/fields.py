@@ -2,7 +2,7 @@
 
 import re
 
-from fishbone.agent.sentence.columns import field_of, name_field, only_field, said_fields
+from fishbone.agent.sentence.columns import field_of, measure_of, name_field, only_field, said_fields
 from fishbone.agent.sentence.form import Form
 from fishbone.agent.sentence.groups import CLASSES, fill_groups, is_grouping, layer_of, totals_of
 from fishbone.agent.sentence.mentions import AREA, LENGTH, Column, Data, Mention
@@ -132,8 +132,7 @@ def _fill_sort(form: Form) -> None:
         said = said_fields(form, layer, is_number=True if match[0][0] == "最" else None)  # a text has no most
         near = [pair for pair in said if pair[0].start < match.end() and match.start() - pair[0].end < 8]
         near = near[-1:] or said_fields(form, layer, is_number=True)[:1]
-        measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(match[0].lstrip("最从由")[0])
-        field = near[0][1] if near else field_of(Mention(0, 0, "field", measure or ""), layer)
+        field = near[0][1] if near else measure_of(match[0].lstrip("最从由")[0], layer)
         field = field or (only_field(layer, ".*(?:价格?|金额)") if re.search("贵|便宜", match[0]) else None)
         field = field or (None if form.free("field") else _just_written(form, layer))
         if not near and form.earlier.get("sort") and not (field and form.mentions):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from fishbone.agent.sentence.form import Form, words_of
-from fishbone.agent.sentence.mentions import Data, Mention, Sentence
+from fishbone.agent.sentence.mentions import Data, Sentence
 from fishbone.agent.sentence.questions import READERS, is_about_individuals
 from fishbone.toolkit import FieldName, LayerName, Param, PathName, Statistics, Tool, Where
 
@@ -128,9 +128,7 @@ def carry_rows(form: Form) -> None:
     said = [one for one in said if not (is_written and (one.kind == "value" or form.text[one.start] == "它"))]
     if form.tool.effect in ("create", "map") or form.tool.name in READERS:  # 它 and 那个区 are the rows just found
         said = [one for one in said if not (one.is_loose and re.search("它|[这那][个块条所]", form.text[: one.end]))]
-    is_new = any(one.kind != "field" and not _is_a_limit(one) for one in said) or _is_widened(
-        form, args.get("where", "")
-    )
+    is_new = any(one.kind != "field" and not one.is_a_limit for one in said) or _is_widened(form, args.get("where", ""))
     if is_new and not THOSE.search(form.text):
         return
     if "rows" in args and "sort" not in form.args:
@@ -152,11 +150,6 @@ def carry_rows(form: Form) -> None:
         form.filters.setdefault(layer.name, args["where"])
         form.filtering.setdefault(layer.name, []).append(args["where"])
         form.doubts.append(args["where"])
-
-
-def _is_a_limit(mention: Mention) -> bool:
-    """高于平均值 names no rows of its own."""
-    return any(place.op not in ("", "=") for place in mention.places)
 
 
 def last_comparison(earlier: Mapping[str, Any]) -> tuple[str, str] | None:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from fishbone.agent.sentence.assigning import SET
-from fishbone.agent.sentence.columns import field_of, name_field, only_field
+from fishbone.agent.sentence.columns import field_of, measure_of, name_field, only_field
 from fishbone.agent.sentence.comparisons import COMPARISON, holds_numbers, operator
 from fishbone.agent.sentence.conditions import conditions
 from fishbone.agent.sentence.follow_ups import carry_rows
 from fishbone.agent.sentence.form import Form
-from fishbone.agent.sentence.mentions import AREA, LENGTH, Data, Mention, Sentence
+from fishbone.agent.sentence.mentions import Data, Sentence
 from fishbone.agent.sentence.predicates import Test, combined
 from fishbone.agent.sentence.roles import fill_layers
 from fishbone.tools.catalogue import TOOLS
@@ -101,10 +101,7 @@ def _pool(form: Form, layer: Data, start: int) -> str:
 
 
 def _implied(layer: Data, way: str) -> str | None:
-    if way in "宽窄":
-        return only_field(layer, ".*宽度?|width")
-    measure = {"大": AREA, "小": AREA, "长": LENGTH, "短": LENGTH}.get(way, "")
-    return field_of(Mention(0, 0, "field", measure), layer)
+    return only_field(layer, ".*宽度?|width") if way in "宽窄" else measure_of(way, layer)
 
 
 def shown_fields(standard: Standard) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from fishbone.agent.sentence.vocabulary import HAN, SLIPS
@@ -102,6 +103,11 @@ class Mention:
     def is_looked_up(self) -> bool:
         return any(place.op for place in self.places)
 
+    @property
+    def is_a_limit(self) -> bool:
+        """高于平均值 is a comparison, and names no rows of its own."""
+        return any(place.op not in ("", "=") for place in self.places)
+
     def places_in(self, layer: Data | None) -> list[Place]:
         return [place for place in self.places if layer and place.layer.path == layer.path]
 
@@ -123,11 +129,15 @@ class Sentence:
     def last_args(self) -> Mapping[str, Any]:
         return self.before[1] if self.before else {}
 
+    def has_just_summed(self, layer: Data) -> bool:
+        """Whether the last call added up this layer's rows within some regions."""
+        return self.last_tool == "summarize_within" and str(self.last_args.get("overlay")).endswith(layer.title)
+
     def is_pronoun(self, mention: Mention) -> bool:
         """它, 这个结果 or 里面, as against a layer's own name or a short form of it."""
         return bool(mention.data) and mention.is_loose and self.text[mention.start] in "它他这那该结其里"
 
-    @property
+    @cached_property
     def plain(self) -> str:
         """The text as it is read: folded, and mended outside the names that it holds."""
         names = [one.span for one in self.mentions if one.kind not in ("field", "number") and not one.is_loose]

@@ -128,8 +128,7 @@ def _leaves_the_list(form: Form, layer: Data) -> bool:
     if any(one.is_looked_up for one in form.sentence.mentions):
         return False
     latest = form.sentence.it[0].title if form.sentence.it else ""
-    is_by_place = form.sentence.last_tool == "summarize_within" and str(args.get("overlay")).endswith(layer.title)
-    if is_by_place or latest.startswith(f"{layer.title}_连接"):
+    if form.sentence.has_just_summed(layer) or latest.startswith(f"{layer.title}_连接"):
         return not is_about_individuals(form)
     if form.sentence.last_tool not in READERS or not listed or args.get("layer") != layer.name or listed in where:
         return False
